@@ -222,3 +222,10 @@ def test_a_grid_of_some_people_holds_their_readings_alone(minutes, bucket_rows):
 
 def test_a_day_of_zeros_is_missing_and_not_a_day_without_a_step():
     assert build(readings("steps", [0, 60, 1440], [0, 0, 5])).daily()["steps"].to_list() == [None, 5]
+
+
+def test_a_cohort_saved_over_itself_without_someone_keeps_its_terms(minutes, tmp_path):
+    cohort = build(*pieces(minutes, 7000), out=tmp_path, allow_linkage=False, simulated=True)
+    left = cohort.renamed("later").save(tmp_path, without=frozenset("b"))
+    assert left.daily()["participant"].unique(maintain_order=True).to_list() == ["a", "c", "d"]
+    assert (left.name, left.allow_linkage, left.simulated) == ("later", False, True)

@@ -4,7 +4,7 @@ from wearaudit.cohort._bucket import Bucket
 from wearaudit.cohort._build import build_cohort
 from wearaudit.cohort._cohort import Cohort, is_stored, open_cohort, without_calendar
 from wearaudit.cohort._derive import summarise_days
-from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece, Table
+from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece, Table, leave_out
 from wearaudit.cohort._signals import SIGNALS, Signal, signal_of
 from wearaudit.cohort._slots import DAY_SECONDS, days_of, slots_of
 from wearaudit.cohort._store import COHORT_FILES
@@ -26,6 +26,7 @@ __all__ = [
     "build_cohort",
     "days_of",
     "is_stored",
+    "leave_out",
     "open_cohort",
     "signal_of",
     "slots_of",

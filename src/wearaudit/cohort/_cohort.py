@@ -11,7 +11,7 @@ import polars as pl
 
 from wearaudit._folders import StrPath
 from wearaudit.cohort._bucket import Bucket
-from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece
+from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece, leave_out
 from wearaudit.cohort._store import Manifest, Store, file_of
 
 
@@ -146,12 +146,21 @@ class Cohort:
                 readings = bucket.intraday(signal)
                 yield Piece("intraday", readings if self.calendar else without_calendar(readings), signal)
 
-    def save(self, out: StrPath) -> "Cohort":
-        """Store the cohort in a folder that is new, empty or holds an earlier cohort, and return it."""
+    def save(self, out: StrPath | None, *, without: frozenset[str] = frozenset()) -> "Cohort":
+        """Store the cohort, with its name and terms of use, and return the stored one.
+
+        Parameters
+        ----------
+        out
+            A folder that is new, empty or holds a cohort, this one included. None gives a temporary one.
+        without
+            Participants to leave out. If one is not in the cohort, nothing is written.
+        """
         from wearaudit.cohort._build import build_cohort
 
+        parts = leave_out(self.parts(), without)
         return build_cohort(
-            self.parts(), name=self.name, out=out, allow_linkage=self.allow_linkage, simulated=self.simulated
+            parts, name=self.name, out=out, allow_linkage=self.allow_linkage, simulated=self.simulated
         )
 
 

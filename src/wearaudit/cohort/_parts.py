@@ -1,9 +1,12 @@
 """What a reader yields, and from which a cohort is built."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import polars as pl
+
+from wearaudit.errors import InputError
 
 Table = Literal["participants", "daily", "labels", "intraday"]
 
@@ -55,3 +58,25 @@ class Extra:
 
 
 Part = Piece | Dropped | Note | Identifier | Extra
+
+
+def leave_out(parts: Iterable[Part], people: frozenset[str]) -> Iterator[Part]:
+    """Remove the rows of `people`, all of whom must occur: a typo would keep someone in."""
+    if not people:
+        yield from parts
+        return
+    identifier = pl.col("participant").cast(pl.String).str.strip_chars()
+    leaves = identifier.is_in(sorted(people)).fill_null(value=False)
+    seen: set[str] = set()
+    for part in parts:
+        if isinstance(part, Piece):
+            seen.update(part.frame.select(identifier.filter(leaves).unique()).to_series())
+            yield replace(part, frame=part.frame.filter(~leaves))
+        else:
+            yield part
+    if absent := people - seen:
+        raise InputError(
+            f"{len(absent)} of the {len(people)} participants to leave out are not in the files. "
+            "Check their spelling, with letter case and leading zeros."
+        )
+    yield Dropped("participants left out on request", len(people))
