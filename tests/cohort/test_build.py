@@ -229,3 +229,14 @@ def test_a_cohort_saved_over_itself_without_someone_keeps_its_terms(minutes, tmp
     left = cohort.renamed("later").save(tmp_path, without=frozenset("b"))
     assert left.daily()["participant"].unique(maintain_order=True).to_list() == ["a", "c", "d"]
     assert (left.name, left.allow_linkage, left.simulated) == ("later", False, True)
+
+
+def test_slots_do_not_depend_on_where_a_long_record_is_cut(tmp_path):
+    seconds = pl.datetime_range(START, START + timedelta(days=2), "1s", closed="left", eager=True)
+    frame = pl.DataFrame({"participant": "a", "time": seconds, "value": 1.0})
+    bucket = build(Piece("intraday", frame, "steps"), out=tmp_path).buckets[0]
+    assert day_grid(bucket, "steps", seconds=3600).values.tolist() == [[3600] * 24] * 2
+    file = tmp_path / "intraday" / "0" / "00000.parquet"
+    file.write_bytes(bytes(200) + file.read_bytes()[200:])
+    with pytest.raises(InputError, match="damaged"):
+        bucket.readings("steps")

@@ -6,7 +6,7 @@ from wearaudit.cohort._cohort import Cohort, is_stored, open_cohort, without_cal
 from wearaudit.cohort._derive import summarise_days
 from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece, Table, leave_out
 from wearaudit.cohort._signals import SIGNALS, Signal, signal_of
-from wearaudit.cohort._slots import DAY_SECONDS, days_of, slots_of
+from wearaudit.cohort._slots import DAY_SECONDS
 from wearaudit.cohort._store import COHORT_FILES
 
 __all__ = [
@@ -24,12 +24,10 @@ __all__ = [
     "Signal",
     "Table",
     "build_cohort",
-    "days_of",
     "is_stored",
     "leave_out",
     "open_cohort",
     "signal_of",
-    "slots_of",
     "summarise_days",
     "without_calendar",
 ]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wearaudit.cohort._conform import keep
 from wearaudit.cohort._signals import Signal, signal_of
-from wearaudit.cohort._slots import Readings, people_runs, slots_of
+from wearaudit.cohort._slots import Readings, people_runs
 
 _GAPS_SAMPLED = 5_000
 
@@ -129,7 +129,7 @@ def _reachable(readings: pl.DataFrame, gaps: pl.DataFrame, known: Signal) -> NDA
     after = times[np.minimum(large + 1, np.append(first_rows[1:], values.size)[person] - 1)] - times[large]
     span = np.maximum(np.maximum(before, after) / 1000, usual[person])
     reachable[large] = values[large] <= known.per_minute * span / 60
-    hours = slots_of(Readings(people, first_rows, times, values * reachable), 3600)
+    hours = Readings(people, first_rows, times, values * reachable).slots(3600)
     limit = known.per_hour * np.maximum(usual[hours.person] / 3600, 1)
     reachable &= np.repeat(hours.total <= limit, hours.n_readings)
     return reachable

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wearaudit.cohort._signals import signal_of
-from wearaudit.cohort._slots import DAY_SECONDS, Readings, days_of, slots_of
+from wearaudit.cohort._slots import DAY_SECONDS, Readings
 
 NIGHT_HOURS = 7
 NIGHT_RULE_NOTE = (
@@ -18,8 +18,8 @@ def summarise_days(readings: Readings, signal: str) -> pl.DataFrame:
     A count is summed. An hour of zeros does not count as worn, and a day of zeros has no value.
     A level is averaged over readings.
     """
-    hours = slots_of(readings, 3600)
-    days, row = days_of(hours, 3600)
+    hours = readings.slots(3600)
+    days, row = hours.days()
     total = np.bincount(row, hours.total).astype(np.float64)
     if signal_of(signal).count:
         worn = np.bincount(row, hours.total != 0)
@@ -36,8 +36,8 @@ def night_heart_rate(heart_rate: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFr
     without steps, so an absent minute counts as still, provided that the day has steps at all.
     """
     at_night = pl.col("time").to_physical() % (DAY_SECONDS * 1000) < NIGHT_HOURS * 3_600_000
-    pulse = slots_of(Readings.of(heart_rate.filter(at_night)), 60)
-    days, row = days_of(pulse, 60)
+    pulse = Readings.of(heart_rate.filter(at_night)).slots(60)
+    days, row = pulse.days()
     moving = steps.filter(at_night & (pl.col("value") > 0))
     minutes = pl.DataFrame(
         {"participant": pulse.people.gather(pulse.person), "minute": pulse.slot, "row": row}
@@ -51,7 +51,7 @@ def night_heart_rate(heart_rate: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFr
     rows = still["row"].to_numpy()
     total = np.bincount(rows, still["value"].to_numpy(), minlength=days.height)
     n_minutes = np.bincount(rows, minlength=days.height)
-    with_steps, _ = days_of(slots_of(Readings.of(steps), DAY_SECONDS), DAY_SECONDS)
+    with_steps, _ = Readings.of(steps).slots(DAY_SECONDS).days()
     return (
         days.with_columns(value=pl.Series(total / np.maximum(n_minutes, 1), dtype=pl.Float64))
         .filter(pl.Series(n_minutes > 0))

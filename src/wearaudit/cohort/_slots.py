@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from wearaudit.cohort._signals import signal_of
 
 DAY_SECONDS = 86_400
+# So many times stay in the processor's cache between two passes over them.
+_CACHED_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Slots:
 
     Attributes
     ----------
+    seconds
+        The length of a slot.
     people
         The participants, in order.
     person, slot
@@ -25,6 +29,7 @@ class Slots:
         For each slot, the sum and the number of its readings.
     """
 
+    seconds: int
     people: pl.Series
     person: NDArray[np.intp]
     slot: NDArray[np.int64]
@@ -34,6 +39,14 @@ class Slots:
     def values(self, signal: str) -> NDArray[np.float64]:
         """Return each slot's sum if the signal is a count, and its mean otherwise."""
         return self.total if signal_of(signal).count else self.total / self.n_readings
+
+    def days(self) -> tuple[pl.DataFrame, NDArray[np.intp]]:
+        """Return `participant` and `day` of the days that hold a slot, and each slot's row among them."""
+        day = self.slot // (DAY_SECONDS // self.seconds)
+        opens = np.ones(day.size, dtype=bool)
+        opens[1:] = (day[1:] != day[:-1]) | (self.person[1:] != self.person[:-1])
+        days = pl.DataFrame([self.people.gather(self.person[opens]), pl.Series("day", day[opens], pl.Int32)])
+        return days, np.cumsum(opens) - 1
 
 
 def people_runs(readings: pl.DataFrame) -> tuple[pl.Series, NDArray[np.intp]]:
@@ -68,28 +81,20 @@ class Readings:
             self.people.filter(kept), np.cumsum(sizes) - sizes, self.milliseconds[rows], self.values[rows]
         )
 
-
-def slots_of(readings: Readings, seconds: int) -> Slots:
-    """Reduce readings to slots of that many seconds."""
-    people, first_rows = readings.people, readings.first_rows
-    slot = readings.milliseconds // (seconds * 1000)
-    opens = np.ones(slot.size, dtype=bool)
-    np.not_equal(slot[1:], slot[:-1], out=opens[1:])
-    opens[first_rows] = True
-    starts = np.flatnonzero(opens)
-    return Slots(
-        people,
-        np.repeat(np.arange(len(people)), np.diff(np.searchsorted(starts, first_rows), append=starts.size)),
-        slot[starts],
-        np.add.reduceat(readings.values, starts, dtype=np.float64),
-        np.diff(starts, append=slot.size),
-    )
-
-
-def days_of(slots: Slots, seconds: int) -> tuple[pl.DataFrame, NDArray[np.intp]]:
-    """Return `participant` and `day` of the days that hold a slot, and each slot's row among them."""
-    day = slots.slot // (DAY_SECONDS // seconds)
-    opens = np.ones(day.size, dtype=bool)
-    opens[1:] = (day[1:] != day[:-1]) | (slots.person[1:] != slots.person[:-1])
-    days = pl.DataFrame([slots.people.gather(slots.person[opens]), pl.Series("day", day[opens], pl.Int32)])
-    return days, np.cumsum(opens) - 1
+    def slots(self, seconds: int) -> Slots:
+        """Reduce the readings to slots of that many seconds."""
+        opens = np.ones(self.values.size, dtype=bool)
+        for start in range(0, opens.size, _CACHED_ROWS):
+            slot = self.milliseconds[start : start + _CACHED_ROWS + 1] // (seconds * 1000)
+            np.not_equal(slot[1:], slot[:-1], out=opens[start + 1 : start + slot.size])
+        opens[self.first_rows] = True
+        starts = np.flatnonzero(opens)
+        n_slots = np.diff(np.searchsorted(starts, self.first_rows), append=starts.size)
+        return Slots(
+            seconds,
+            self.people,
+            np.repeat(np.arange(len(self.people)), n_slots),
+            self.milliseconds[starts] // (seconds * 1000),
+            np.add.reduceat(self.values, starts, dtype=np.float64),
+            np.diff(starts, append=opens.size),
+        )

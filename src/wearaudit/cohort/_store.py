@@ -1,6 +1,5 @@
 """The stored form of a cohort: a manifest, and Parquet files of whole participants."""
 
-import io
 import json
 import shutil
 import tempfile
@@ -11,6 +10,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from pyarrow import ArrowException, BufferReader
+from pyarrow.parquet import ParquetFile
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from wearaudit.cohort._slots import Readings
@@ -98,15 +99,18 @@ class Store:
 
     def read(self, file: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
         """Return one stored table."""
+        data = self._bytes(file)
         with self._undamaged(file):
-            return pl.read_parquet(self._bytes(file), columns=list(columns) if columns else None)
+            return pl.read_parquet(data, columns=list(columns) if columns else None)
 
     def read_readings(self, file: str) -> Readings:
         """Return an intraday file. Its footer says whose the rows are, which spares the costliest column."""
         data = self._bytes(file)
         with self._undamaged(file):
-            n_rows = json.loads(pl.read_parquet_metadata(io.BytesIO(data))[ROWS_BY_PARTICIPANT])
-            frame = pl.read_parquet(data, columns=["time", "value"])
+            # Arrow decodes the steps between times in less than half the time that Polars takes.
+            parquet = ParquetFile(BufferReader(data))
+            n_rows = json.loads(parquet.metadata.metadata[ROWS_BY_PARTICIPANT.encode()])
+            frame = pl.DataFrame(parquet.read(["time", "value"], use_threads=False))
         sizes = np.fromiter(n_rows.values(), np.intp)
         return Readings.of(
             frame, (pl.Series("participant", list(n_rows), pl.String), np.cumsum(sizes) - sizes)
@@ -116,7 +120,7 @@ class Store:
     def _undamaged(self, file: str) -> Iterator[None]:
         try:
             yield
-        except (pl.exceptions.PolarsError, KeyError):
+        except (pl.exceptions.PolarsError, ArrowException, OSError, KeyError, TypeError):
             raise InputError(
                 f"'{file}' of the cohort at '{self.location}' is damaged. Import it again."
             ) from None

@@ -1,12 +1,13 @@
 """The ordered map over buckets and model fits."""
 
 import os
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, ParamSpec, TypeVar
 
 from wearaudit.errors import InputError
@@ -60,9 +61,15 @@ def _shared_warning_filters() -> Iterator[None]:
 
 
 def _one_thread() -> Any:
-    from threadpoolctl import threadpool_limits
+    return _thread_pools(len(sys.modules)).limit(limits=1)
 
-    return threadpool_limits(1)
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> Any:
+    """Find the libraries that have threads. That takes milliseconds, and only an import can add one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _single_threaded(function: Callable[[Item], Value], item: Item) -> Value:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.cohort import DAY_SECONDS, Bucket, days_of, slots_of
+from wearaudit.cohort import DAY_SECONDS, Bucket
 
 
 class DayGrid(NamedTuple):
@@ -27,8 +27,8 @@ def day_grid(bucket: Bucket, signal: str, *, seconds: int, people: pl.Series | N
     if DAY_SECONDS % seconds:
         raise ValueError(f"seconds must divide a day, got {seconds}.")
     readings = bucket.readings(signal)
-    slots = slots_of(readings if people is None else readings.among(people), seconds)
-    days, row = days_of(slots, seconds)
+    slots = (readings if people is None else readings.among(people)).slots(seconds)
+    days, row = slots.days()
     values = np.full((days.height, DAY_SECONDS // seconds), np.nan, dtype=np.float32)
     values[row, slots.slot % values.shape[1]] = slots.values(signal)
     return DayGrid(days, values)
