@@ -7,9 +7,8 @@ from sklearn.metrics import roc_auc_score
 torch = pytest.importorskip("torch")
 
 from wearaudit.config import LstmSettings  # noqa: E402
-from wearaudit.errors import InputError  # noqa: E402
 from wearaudit.models.lstm import fit_lstm  # noqa: E402
-from wearaudit.models.training import initialise, load_weights, save_weights, train  # noqa: E402
+from wearaudit.models.training import initialise, train  # noqa: E402
 
 RNG = np.random.default_rng(0)
 SEQUENCES = RNG.normal(size=(400, 3, 2)).astype(np.float32)
@@ -48,17 +47,6 @@ def test_a_fit_depends_on_its_seed_and_not_on_its_neighbours():
         same, other = (network.infer(SEQUENCES)[0] for network in pool.map(fitted, [1, 2]))
     np.testing.assert_array_equal(alone, same)
     assert not np.allclose(alone, other)
-
-
-def test_weights_survive_a_file_and_other_files_are_refused(tmp_path):
-    network, path = fitted(1), tmp_path / "lstm.safetensors"
-    save_weights(network, path)
-    np.testing.assert_array_equal(
-        load_weights(fitted(2), path).infer(SEQUENCES)[0], network.infer(SEQUENCES)[0]
-    )
-    path.write_text("not weights")
-    with pytest.raises(InputError, match="not a safetensors file"):
-        load_weights(network, path)
 
 
 def test_steps_agree_with_pytorchs_own_optimiser():

@@ -18,13 +18,6 @@ _RECORDINGS_A_RUN = 8
 _RUNS_A_BATCH = 3
 
 
-class _DenseAtEachStep(nn.Conv1d):
-    """A dense layer over the channels of every time step."""
-
-    def __init__(self, n_inputs: int, n_outputs: int) -> None:
-        super().__init__(n_inputs, n_outputs, 1)
-
-
 def _convolutions(name: str, n_channels: int) -> list[nn.Module]:
     layers: list[nn.Module] = []
     if name == "koch":
@@ -63,7 +56,8 @@ class ThesisNetwork(nn.Module):
             blank = torch.empty(1, n_channels, length)
             self.tower = nn.Sequential(*_convolutions(name, n_channels))
             if name == "dense_then_flatten":
-                self.tower.extend([_DenseAtEachStep(64, 64), nn.Flatten()])
+                # A kernel of 1 is a dense layer over the channels of every time step.
+                self.tower.extend([nn.Conv1d(64, 64, 1), nn.Flatten()])
             else:
                 dense = nn.Linear(self.tower(blank).numel(), 2048 if self.koch else 64)
                 self.tower.extend([nn.Flatten(), dense])
@@ -112,7 +106,8 @@ class ThesisNetwork(nn.Module):
 
     def loss(self, recordings: Tensor, batch: "PairBatch") -> Tensor:
         """Return the cross-entropy of a batch's pairs, embedding each of its recordings once."""
-        logits = self.all_pairs(self.tower(recordings[batch.rows].to(device())))[batch.left, batch.right]
+        embeddings = self.tower(recordings[batch.rows].to(self.head.weight.device))
+        logits = self.all_pairs(embeddings)[batch.left, batch.right]
         return functional.binary_cross_entropy_with_logits(logits, batch.same.to(logits)) + self.penalty()
 
 

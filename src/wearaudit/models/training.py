@@ -7,22 +7,17 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from wearaudit.errors import InputError
-
 __all__ = [
     "Dropout",
     "LearningCurve",
     "device",
     "initialise",
-    "load_weights",
-    "save_weights",
     "shuffled_batches",
     "torch_threads",
     "train",
@@ -60,8 +55,8 @@ class Dropout(nn.Module):
 class _AdamW:
     """PyTorch's fused AdamW step. Its optimiser class imports the compiler, which outlasts a small fit."""
 
-    def __init__(self, network: nn.Module, weight_decay: float) -> None:
-        self.weight_decay = weight_decay
+    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float) -> None:
+        self.learning_rate, self.weight_decay = learning_rate, weight_decay
         self.states = [
             (
                 weight,
@@ -73,7 +68,7 @@ class _AdamW:
         ]
 
     @torch.no_grad()
-    def step(self, learning_rate: float) -> None:
+    def step(self) -> None:
         moved = [(weight, weight.grad, *rest) for weight, *rest in self.states if weight.grad is not None]
         weights, gradients, means, squares, counts = map(list, zip(*moved, strict=True))
         adamw(
@@ -87,7 +82,7 @@ class _AdamW:
             amsgrad=False,
             beta1=0.9,
             beta2=0.999,
-            lr=learning_rate,
+            lr=self.learning_rate,
             weight_decay=self.weight_decay,
             eps=1e-8,
             maximize=False,
@@ -96,7 +91,11 @@ class _AdamW:
 
 def device() -> torch.device:
     """Return the GPU where CUDA is present, else the CPU."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    # cuDNN's fastest convolutions add up in no fixed order, so one seed would give different figures.
+    torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark = True, False
+    return torch.device("cuda")
 
 
 @contextmanager
@@ -120,7 +119,7 @@ def initialise(network: Network, *, seed: int) -> Network:
         if isinstance(layer, Dropout):
             own_seed = int(torch.randint(2**31, (), generator=generator))
             layer.generator = torch.Generator(device()).manual_seed(own_seed)
-        elif isinstance(layer, nn.Linear | nn.Conv1d | nn.Conv2d | nn.RNNBase):
+        elif isinstance(layer, nn.Linear | nn.Conv1d | nn.RNNBase):
             fan_in = layer.hidden_size if isinstance(layer, nn.RNNBase) else layer.weight[0].numel()
             for parameter in layer.parameters(recurse=False):
                 nn.init.uniform_(parameter, -(fan_in**-0.5), fan_in**-0.5, generator=generator)
@@ -143,7 +142,6 @@ def train(
     patience: int | None = None,
     learning_rate: float = 1e-3,
     weight_decay: float = 0.0,
-    anneal: bool = False,
     n_threads: int = 1,
 ) -> LearningCurve:
     """Train with AdamW, and leave the network in evaluation mode at its best checkpoint.
@@ -159,24 +157,21 @@ def train(
         mode, without gradients. Without it the last epoch is kept.
     patience
         Stop after so many epochs without a better validation loss.
-    anneal
-        Lower the learning rate along half a cosine over the epochs.
     """
     generator = torch.Generator().manual_seed(seed)
-    optimiser = _AdamW(network, weight_decay)
+    optimiser = _AdamW(network, learning_rate, weight_decay)
     training: list[float] = []
     validation: list[float] = []
     best_loss, best_epoch, checkpoint = math.inf, 0, None
     with torch_threads(n_threads):
         for epoch in range(1, epochs + 1):
-            rate = learning_rate * (1 + math.cos(math.pi * (epoch - 1) / epochs) if anneal else 2) / 2
             network.train()
             losses = []
             for batch in batches(generator):
                 network.zero_grad()
                 batch_loss = loss(batch)
                 torch.autograd.backward(batch_loss)
-                optimiser.step(rate)
+                optimiser.step()
                 losses.append(batch_loss.detach())
             training.append(float(torch.stack(losses).mean()) if losses else math.nan)
             network.eval()
@@ -192,22 +187,3 @@ def train(
     if checkpoint is not None:
         network.load_state_dict(checkpoint)
     return LearningCurve(tuple(training), tuple(validation), best_epoch or len(training))
-
-
-def save_weights(network: nn.Module, path: str | Path) -> None:
-    """Write the weights as safetensors, a format that holds no code."""
-    from safetensors.torch import save_file
-
-    save_file({name: value.cpu().clone() for name, value in network.state_dict().items()}, path)
-
-
-def load_weights(network: Network, path: str | Path) -> Network:
-    """Give the network the weights in a safetensors file, and put it in evaluation mode."""
-    from safetensors import SafetensorError
-    from safetensors.torch import load_file
-
-    try:
-        network.load_state_dict(load_file(path))
-    except (OSError, SafetensorError, RuntimeError) as error:
-        raise InputError(f"'{path}' is not a safetensors file of this network's weights: {error}") from None
-    return network.eval()
