@@ -130,7 +130,7 @@ def test_sliding_agrees_with_trying_every_placement():
 
 def test_a_release_equal_to_the_known_data_has_the_highest_risk_and_a_valid_interval():
     cohort = daily_cohort(STEPS)
-    value, low, high = attack.same_period_risk(cohort, cohort, Config()).top1
+    value, low, high = attack.same_period_risk(cohort, cohort, Config()).top1.interval
     assert 0.7 < low < value == high == 1
 
 
@@ -156,13 +156,12 @@ def test_knowing_the_dates_or_the_classes_helps_against_noise():
 def test_a_short_release_is_still_attacked_with_days_from_another_period():
     levels = 1000 * np.arange(3, 23)[:, None] + STEPS // 20
     release, known = daily_cohort(levels[:, :3]), daily_cohort(levels[:, 10:])
-    assert attack.other_period_risk(release, Config()) is None
-    assert attack.other_period_risk(release, Config(), known=known).top1.low > 0.4
+    assert attack.other_period_risk(known, release, Config()).top1.interval.low > 0.4
 
 
 def test_the_quick_risks_refuse_a_cohort_that_forbids_linkage():
     allowed, forbidden = daily_cohort(STEPS), daily_cohort(STEPS, allow_linkage=False)
     with pytest.raises(InputError, match="forbid"):
-        attack.other_period_risk(forbidden, Config())
+        attack.other_period_risk(allowed, forbidden, Config())
     with pytest.raises(InputError, match="forbid"):
         attack.same_period_risk(forbidden, allowed, Config())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.privacy.attack import Indices, Ranks, over_people
+from wearaudit.privacy.attack import Indices, Ranks, over_people, person_weights, without_owner
 from wearaudit.stats import Floats, Statistic, auroc
 
 
@@ -24,9 +24,7 @@ class OpenSet:
     @classmethod
     def of(cls, scores: NDArray[np.floating], person: Indices, *, lead: float = 1.0) -> OpenSet:
         """Find the attacker's confidence in both cases: the best score, and `lead` times its margin."""
-        without = scores[np.arange(scores.shape[1]) != person[:, None]].reshape(
-            len(scores), scores.shape[1] - 1
-        )
+        without = without_owner(scores, person)
         return cls(
             person, Ranks.of(scores, person).credit(1), _confidence(scores, lead), _confidence(without, lead)
         )
@@ -35,7 +33,7 @@ class OpenSet:
         """Return the confidence that absent people's probes exceed at that rate."""
         if not len(self.person):
             return np.inf
-        weights = 1 / np.bincount(self.person)[self.person]
+        weights = person_weights(self.person)
         return float(np.quantile(self.absent, 1 - false_match_rate, weights=weights, method="inverted_cdf"))
 
 
@@ -54,7 +52,5 @@ def open_set_statistics(folds: Sequence[tuple[OpenSet, float]]) -> dict[str, Sta
     return {
         "true_match_rate": over_people(named, person),
         "false_match_rate": over_people(false.astype(np.float64), person),
-        "membership_auroc": auroc(
-            np.repeat([1, 0], len(person)), confidence, twice, 1 / np.bincount(twice)[twice]
-        ),
+        "membership_auroc": auroc(np.repeat([1, 0], len(person)), confidence, twice, person_weights(twice)),
     }

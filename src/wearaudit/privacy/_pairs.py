@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.privacy.attack import Indices, Mask, Matrix, person_means, unit
+from wearaudit.privacy.attack import Indices, Mask, Matrix, person_means, person_weights, unit
 from wearaudit.stats import Floats, Statistic, ratio_of_sums
 
 _NEIGHBOURS = 5
@@ -36,7 +36,7 @@ def balanced_threshold(sets: Sequence[Pairs]) -> float:
     scores = np.concatenate([pairs.scores.ravel() for pairs in sets]).astype(np.float64)
     same = np.concatenate([(pairs.row_person[:, None] == pairs.column_person).ravel() for pairs in sets])
     weights = np.concatenate(
-        [np.outer(_weights(p.row_person), _weights(p.column_person)).ravel() for p in sets]
+        [np.outer(person_weights(p.row_person), person_weights(p.column_person)).ravel() for p in sets]
     )
     if same.all() or not same.any():
         return np.inf
@@ -45,10 +45,6 @@ def balanced_threshold(sets: Sequence[Pairs]) -> float:
     false = 1 - np.bincount(level, weights * ~same).cumsum() / weights[~same].sum()
     at = int(np.abs(missed - false).argmin())
     return float(levels[at : at + 2].mean())
-
-
-def _weights(person: Indices) -> Floats:
-    return 1 / np.bincount(person)[person]
 
 
 @dataclass(frozen=True)

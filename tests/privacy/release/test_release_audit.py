@@ -53,7 +53,8 @@ def test_the_results_do_not_depend_on_buckets(walkers):
     cut = build_cohort(walkers.parts(), name=walkers.name, bucket_rows=1000)
     assert len(cut.buckets) > 2
     first, second = (trial_of(cohort, epsilon=5, max_days=9) for cohort in (walkers, cut))
-    assert first[0].attack(first[1], "same_period").top1 == second[0].attack(second[1], "same_period").top1
+    whole, bucketed = (trial.attack(plan, "same_period").top1.interval for trial, plan in (first, second))
+    assert whole == bucketed
 
 
 def test_under_noise_the_attacker_is_as_good_as_the_likelihood_rule():
@@ -70,12 +71,48 @@ def test_under_noise_the_attacker_is_as_good_as_the_likelihood_rule():
     assert best > 0.3
 
 
+def drowned(days, *others, keep=(), **defence):
+    """Return the same-period risk of a release whose noise leaves nothing of the values."""
+    cohort = build_cohort([Piece("daily", days), *others], name="study")
+    plan = Plan.of(cohort, Config().privacy.release, keep).defended(Defence(epsilon=0.001, **defence))
+    return Trial.of(cohort, Config(), 500).attack(plan, "same_period").top1.value
+
+
+def records(n_people, n_days):
+    person, day = np.indices((n_people, n_days)).reshape(2, -1)
+    steps = np.random.default_rng(0).integers(2000, 15_000, len(day))
+    return pl.DataFrame({"participant": person.astype(str), "day": day, "steps": steps}), person, day
+
+
+def test_the_attacker_uses_the_days_and_values_that_are_missing():
+    days, person, day = records(28, 9)
+    gap = day == 1 + person % 7
+    assert drowned(days) < 0.1
+    # Records that have every known day differ only in having one more.
+    assert drowned(days.filter(~gap & (day < 8) | (person >= 7))) > 7 / 28
+    asleep = days.filter(day < 7).with_columns(sleep_minutes=400.0)
+    lacking = pl.Series(day[day < 7] == person[day < 7] % 7)
+    assert drowned(asleep.with_columns(asleep["sleep_minutes"].set(lacking, None))) > 0.2
+
+
+def test_the_attacker_uses_answers_on_days_without_signals():
+    days, person, day = records(32, 12)
+    answers = days.select("participant", "day", ill=(person >> (day % 7)) % 2).filter(day >= 7)
+    assert drowned(days.filter(day < 7), Piece("labels", answers), keep=["ill"]) > 0.4
+
+
+def test_the_weekday_of_a_run_counts_and_unbroken_runs_hide_it():
+    days, person, day = records(70, 14)
+    days = days.with_columns(weekday=1 + (person + day) % 7)
+    assert drowned(days.filter(day < 7)) > 4 / 70 > drowned(days, max_days=7, unbroken=True)
+
+
 @pytest.mark.parametrize("defence", [{"rounding": 3}, {"epsilon": 10}, {"max_days": 5}], ids=str)
 def test_without_traits_another_period_is_at_chance(defence):
     alike = wearaudit.simulate(participants=100, days=28, resolution="day", effects=Effects(traits=False))
     trial, plan = trial_of(alike, **defence)
     risk = trial.risk(plan, "other_period")
-    assert risk.top1.low < 0.01 < risk.top1.high < 0.06
+    assert risk.top1.interval.low < 0.01 < risk.top1.interval.high < 0.06
 
 
 def test_errors_agree_with_a_calculation_by_hand(walkers):

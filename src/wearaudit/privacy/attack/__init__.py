@@ -5,18 +5,22 @@ from wearaudit.privacy.attack._descriptors import Matrix, describe
 from wearaudit.privacy.attack._folds import (
     FEWEST_PEOPLE,
     held_out_folds,
+    held_out_scores,
     n_folds,
     probe_windows,
     train_without,
 )
-from wearaudit.privacy.attack._ranks import Ranks, count_rivals, over_people
+from wearaudit.privacy.attack._ranks import Ranks, count_rivals, over_people, without_owner
 from wearaudit.privacy.attack._reading import (
+    Described,
     Signals,
     buckets_with,
+    check_linkage,
     read_recordings,
     read_sample,
     sample_of,
     signals_of,
+    without_wear_rules,
 )
 from wearaudit.privacy.attack._recordings import (
     COMBINED,
@@ -26,6 +30,7 @@ from wearaudit.privacy.attack._recordings import (
     Recordings,
     concatenate,
     person_means,
+    person_weights,
     places,
     spread_out,
     windows_of,
@@ -40,6 +45,7 @@ __all__ = [
     "DAILY",
     "FEWEST_PEOPLE",
     "Attacker",
+    "Described",
     "Expert",
     "Indices",
     "Mask",
@@ -53,16 +59,19 @@ __all__ = [
     "Standardiser",
     "Training",
     "buckets_with",
+    "check_linkage",
     "concatenate",
     "count_rivals",
     "describe",
     "fit_attacker",
     "held_out_folds",
+    "held_out_scores",
     "known_windows",
     "n_folds",
     "other_period_risk",
     "over_people",
     "person_means",
+    "person_weights",
     "places",
     "probe_windows",
     "read_recordings",
@@ -76,4 +85,6 @@ __all__ = [
     "unit",
     "window_means",
     "windows_of",
+    "without_owner",
+    "without_wear_rules",
 ]

@@ -1,7 +1,11 @@
 """The protocol of the other-period threat: who trains, who is sought, and with which days."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from wearaudit.privacy.attack._attacker import window_means
+from wearaudit.privacy.attack._descriptors import Matrix
 from wearaudit.privacy.attack._recordings import Indices, Mask, Recordings, windows_of
 from wearaudit.privacy.attack._training import Training, train
 from wearaudit.stats import assign_folds
@@ -22,17 +26,35 @@ def held_out_folds(recordings: Recordings, seed: int) -> list[Mask]:
     return [folds == fold for fold in range(count)]
 
 
-def train_without(
-    recordings: Recordings, held: Mask, *, seed: int, epochs: int = 0, baseline: bool = True
-) -> Training:
+def train_without(recordings: Recordings, held: Mask, *, seed: int, epochs: int = 0) -> Training:
     """Train on the later days of everyone but the `held` people.
 
     The gallery holds the training people's earlier days too. A model that had learned from those
     would score them unlike a stranger's, and the risk would be off even where there is none.
     """
-    return train(recordings, ~held, ~recordings.earlier, seed=seed, epochs=epochs, baseline=baseline)
+    return train(recordings, ~held, ~recordings.earlier, seed=seed, epochs=epochs)
 
 
-def probe_windows(later: Recordings, length: int) -> Indices:
-    """Return the runs of days that serve as probes: all of them, or in a large cohort an even selection."""
-    return windows_of(later.person, length, most=int(np.ceil(_PROBES / later.n_people)))
+def probe_windows(later: Recordings, length: int, n_probes: int = _PROBES) -> Indices:
+    """Return the runs of days that serve as probes: all of them, or an even selection of about `n_probes`."""
+    return windows_of(later.person, length, most=int(np.ceil(n_probes / later.n_people)))
+
+
+def held_out_scores(
+    recordings: Recordings, taught: Mask, lengths: Sequence[int], *, seed: int, n_probes: int = _PROBES
+) -> list[tuple[Matrix, Indices]]:
+    """Seek everyone's later days among all earlier ones, by the `taught` days of the other folds.
+
+    Return, for each length of probe, the feature attacker's scores and whose each probe is.
+    """
+    gallery, folds = recordings.take(recordings.earlier), []
+    for held in held_out_folds(recordings, seed):
+        attacker = train(recordings, ~held, taught, seed=seed, baseline=False).attacker("features")
+        later = recordings.take(held[recordings.person] & ~recordings.earlier)
+        embedded, templates = attacker.embed(later), attacker.templates(gallery)
+        windows = [probe_windows(later, days, n_probes) for days in lengths]
+        folds.append(
+            [(window_means(embedded, rows) @ templates.T, later.person[rows[:, 0]]) for rows in windows]
+        )
+    by_length = (zip(*trials, strict=True) for trials in zip(*folds, strict=True))
+    return [(np.concatenate(scores), np.concatenate(owners)) for scores, owners in by_length]

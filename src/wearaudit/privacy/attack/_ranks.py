@@ -20,6 +20,12 @@ def count_rivals(scores: NDArray[np.floating], own: NDArray[np.floating]) -> tup
     return better, np.count_nonzero(scores >= (own - slack)[:, None], axis=1) - better
 
 
+def without_owner(scores: NDArray[np.floating], person: Indices) -> NDArray[np.floating]:
+    """Return each row's scores as they would be if its `person` were not released."""
+    n_probes, n_people = scores.shape
+    return scores[np.arange(n_people) != person[:, None]].reshape(n_probes, n_people - 1)
+
+
 @dataclass(frozen=True)
 class Ranks:
     """For each probe: whose it is, and how many other people scored better than them, or the same.

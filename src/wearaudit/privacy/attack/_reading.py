@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,8 @@ from wearaudit.privacy.attack._recordings import (
     signal_sets,
 )
 from wearaudit.stats import person_codes, sample_people
+
+Described = Literal["all", "earlier", "none"]
 
 _KEYS = ["participant", "day"]
 _FINEST_SECONDS = 5
@@ -47,6 +50,12 @@ class Signals:
         return signal_sets(self.intraday, self.daily)
 
 
+def check_linkage(cohort: Cohort) -> None:
+    """Raise `InputError` if a cohort's terms forbid attempts at identification."""
+    if not cohort.allow_linkage:
+        raise InputError(f"The terms of study '{cohort.name}' forbid attempts at identification.")
+
+
 def signals_of(*cohorts: Cohort) -> Signals:
     """Return the signals that all of the cohorts have, each at the finest resolution that they share.
 
@@ -56,8 +65,7 @@ def signals_of(*cohorts: Cohort) -> Signals:
         If a cohort's terms forbid attempts at identification.
     """
     for cohort in cohorts:
-        if not cohort.allow_linkage:
-            raise InputError(f"The terms of study '{cohort.name}' forbid attempts at identification.")
+        check_linkage(cohort)
     intraday = {}
     for name in cohorts[0].intraday_signals:
         if all(name in cohort.intraday_signals for cohort in cohorts):
@@ -67,6 +75,11 @@ def signals_of(*cohorts: Cohort) -> Signals:
     return Signals({name: s for name, s in intraday.items() if s < DAY_SECONDS}, tuple(daily))
 
 
+def without_wear_rules(config: Config) -> Config:
+    """Count every day: an attacker would still use one that rounding or noise took under a wear rule."""
+    return config.model_copy(update={"wear": WearRules(min_steps=0, min_hours=0)})
+
+
 def read_recordings(
     bucket: Bucket,
     signals: Signals,
@@ -74,7 +87,7 @@ def read_recordings(
     *,
     people: pl.Series | None = None,
     max_days: int | None = None,
-    described: str = "all",
+    described: Described = "all",
 ) -> Recordings:
     """Return the valid days of a bucket.
 
@@ -167,7 +180,7 @@ def read_sample(
     config: Config,
     runner: Runner | None = None,
     *,
-    described: str = "all",
+    described: Described = "all",
 ) -> Recordings:
     """Return the recordings of some people, from every bucket that holds one."""
     read = partial(

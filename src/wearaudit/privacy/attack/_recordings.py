@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit.privacy.attack._descriptors import Matrix
+from wearaudit.stats import Floats
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -114,6 +115,11 @@ def windows_of(person: Indices, length: int, *, most: int) -> Indices:
 def places(person: Indices) -> tuple[Indices, Indices]:
     """Return each row's place among its person's rows, from 0, and how many those are."""
     return np.arange(len(person)) - np.searchsorted(person, person), np.bincount(person)[person]
+
+
+def person_weights(person: Indices) -> Floats:
+    """Return a weight for each row, such that each person's add up to 1."""
+    return 1 / np.bincount(person)[person]
 
 
 def first_halves(person: Indices) -> Mask:

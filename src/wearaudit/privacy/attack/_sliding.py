@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from zlib import crc32
 
 import numpy as np
 
@@ -29,8 +30,9 @@ class Slider:
 
     Attributes
     ----------
-    vectors, days
-        The vector and the day number of each window's first day, second day and so on.
+    vectors, days, missing
+        Of each window's first day, second day and so on: its vector, its day number, and a code for
+        which of its values are absent.
     sizes
         How many days each window has.
     """
@@ -38,6 +40,7 @@ class Slider:
     scales: dict[str, tuple[Matrix, Matrix]]
     vectors: Matrix
     days: Indices
+    missing: Indices
     sizes: Indices
 
     @classmethod
@@ -45,16 +48,29 @@ class Slider:
         """Prepare windows of rows of `known`. A window shorter than the rest ends in -1."""
         scales = {name: _scale(track) for name, track in known.tracks.items()}
         days = known.day[windows].astype(np.intp)
-        return cls(scales, _vectors(known, scales)[windows], days, (windows >= 0).sum(axis=1))
+        return cls(
+            scales,
+            _vectors(known, scales)[windows],
+            days,
+            _missing(known)[windows],
+            (windows >= 0).sum(axis=1),
+        )
 
     def blocks(
-        self, release: Recordings, lengths: Sequence[int], *, aligned: bool = False
+        self, release: Recordings, lengths: Sequence[int], *, aligned: bool = False, gaps: bool = False
     ) -> Iterator[tuple[slice, Floats]]:
         """Yield ranges of windows with their scores, by length, window and released person.
 
         A score is minus the least squared distance over all placements, and 0 for an exact copy.
         Only the gaps between days are used, so a shift of a person's dates changes nothing.
-        With `aligned` there is one placement: on the same day numbers.
+
+        Parameters
+        ----------
+        aligned
+            There is one placement: on the same day numbers.
+        gaps
+            What a window lacks, its owner's record lacks too. So a placement is ruled out unless the
+            same days and values are missing.
         """
         released = _vectors(release, self.scales).astype(np.float64)
         # The extra day, which no window resembles, stands for any that the release lacks.
@@ -66,6 +82,8 @@ class Slider:
         people, starts = np.unique(anchors // _KEY_STEP if aligned else release.person, return_index=True)
         offsets = self.days if aligned else self.days - self.days[:, :1]
         onward = lru_cache(_OFFSETS_KEPT)(lambda offset: _rows_of(keys, anchors + offset))
+        if gaps:
+            missing, skipped = np.append(_missing(release), -1), np.append(np.diff(keys, prepend=0), -1)
         at_once = max(_CELLS_A_BLOCK // len(targets), 1)
         for start in range(0, len(offsets), at_once):
             rows = slice(start, min(start + at_once, len(offsets)))
@@ -74,6 +92,11 @@ class Slider:
             for place in range(max(lengths)):
                 day = self.vectors[rows, place].astype(np.float64)
                 closeness = np.column_stack([day, np.vecdot(day, day), np.ones(len(day))]) @ targets.T
+                if gaps:
+                    unlike = self.missing[rows, place, None] != missing
+                    if place:
+                        unlike |= (self.days[rows, place] - self.days[rows, place - 1])[:, None] != skipped
+                    np.putmask(closeness, unlike, _WORST_SCORE)
                 for window in np.flatnonzero(self.sizes[rows] > place):
                     total[window] += closeness[window].take(onward(offsets[start + window, place]))
                 if place + 1 in lengths and len(keys):
@@ -104,6 +127,11 @@ def _scale(track: Track) -> tuple[Matrix, Matrix]:
 def _vectors(recordings: Recordings, scales: dict[str, tuple[Matrix, Matrix]]) -> Matrix:
     scaled = [(_bins(recordings.tracks[name]) - centre) / scale for name, (centre, scale) in scales.items()]
     return np.asarray(np.nan_to_num(np.hstack(scaled), posinf=0, neginf=0))
+
+
+def _missing(recordings: Recordings) -> Indices:
+    absent = np.hstack([np.isnan(track.values) for track in recordings.tracks.values()])
+    return np.fromiter(map(crc32, np.ascontiguousarray(absent)), np.intp, len(absent))
 
 
 def known_windows(known: Recordings, length: int) -> Indices:

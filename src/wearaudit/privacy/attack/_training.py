@@ -10,7 +10,7 @@ import numpy as np
 
 from wearaudit.privacy.attack._attacker import Attacker, Expert, Kind, Tower, with_towers
 from wearaudit.privacy.attack._descriptors import Matrix
-from wearaudit.privacy.attack._ranks import count_rivals
+from wearaudit.privacy.attack._ranks import Ranks
 from wearaudit.privacy.attack._recordings import Indices, Mask, Recordings, person_means, spread_out
 from wearaudit.stats import assign_folds, mean_interval
 
@@ -160,10 +160,9 @@ class Training:
         merit = {}
         for name in self.names:
             owner, scores = self.rehearsed_scores(name)
-            better, tied = count_rivals(scores, scores[np.arange(len(owner)), owner])
-            merit[name] = person_means((1 / (better + (tied + 1) / 2))[:, None], owner, len(judges))[
-                judges, 0
-            ]
+            ranks = Ranks.of(scores, owner)
+            reciprocal = 1 / (1 + ranks.better + ranks.tied / 2)
+            merit[name] = person_means(reciprocal[:, None], owner, len(judges))[judges, 0]
         default = self.names[-1]
         gains = {name: mean_interval(merit[name] - merit[default]).low or 0.0 for name in self.names}
         return max(
@@ -205,8 +204,8 @@ def train(
     return Training(with_towers(recordings, towers), taught, inner, towers, names)
 
 
-def fit_attacker(recordings: Recordings, *, seed: int = 0, epochs: int = 0) -> Attacker:
+def fit_attacker(recordings: Recordings, *, seed: int = 0) -> Attacker:
     """Return the best attacker that all of these days teach, for use on recordings from elsewhere."""
     everyone, every_day = np.ones(recordings.n_people, bool), np.ones(len(recordings.person), bool)
-    training = train(recordings, everyone, every_day, seed=seed, epochs=epochs)
+    training = train(recordings, everyone, every_day, seed=seed)
     return training.attacker(training.best)

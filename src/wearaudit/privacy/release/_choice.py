@@ -36,7 +36,7 @@ class Judge:
 
     def _promising(self, plan: Plan) -> bool:
         risks = (self.trial.attack(plan, threat) for threat in THREATS)
-        return self.limit >= 1 or all(risk and (risk.top1.value or 0) <= self.limit for risk in risks)
+        return self.limit >= 1 or all(risk and risk.top1.value <= self.limit for risk in risks)
 
     def _screened(self, series: list[Plan]) -> list[Plan]:
         """Return the promising plans of a series, mildest first. The search starts at the strong end."""

@@ -65,4 +65,4 @@ def risk_rows(
             yield row(note="Too few people have days to match, which does not show that it is safe.")
         else:
             note = f"From {risk.days} known days of {risk.signal}; chance is {risk.chance:.1%}.{sampled}"
-            yield row(*risk.top1, n_participants=risk.n_participants, note=note)
+            yield row(*risk.top1.interval, n_participants=risk.top1.n_participants, note=note)

@@ -27,7 +27,12 @@ def chosen_days(daily: pl.DataFrame, plan: Plan, secret: Secret) -> pl.DataFrame
     if unbroken:
         # Which days are missing is a fingerprint that no noise on the values hides.
         opens = (last - pl.col("day") == length - 1).fill_null(False)
-    starts = days.select("participant", row=pl.int_range(pl.len()), opens=opens).filter("opens")
+    starts = days.select(pl.exclude(plan.signals), row=pl.int_range(pl.len())).filter(
+        days.select(opens).to_series()
+    )
+    if unbroken and "weekday" in days:
+        # So is the weekday on which a run starts. Everyone who can starts on a Monday.
+        starts = starts.filter(pl.col("weekday").fill_null(8).rank("min").over("participant") == 1)
     options = starts.group_by("participant", maintain_order=True).agg("row")
     luck = secret.draw(options["participant"], b"run") % options["row"].list.len()
     first = options.select("participant", first=pl.col("row").list.get(pl.lit(luck)))
@@ -78,6 +83,19 @@ def intraday_pieces(buckets: Iterable[Bucket], plan: Plan, days: pl.DataFrame) -
     for bucket in buckets:
         for signal in plan.intraday:
             yield Piece("intraday", _readings(bucket, signal, plan, days), signal)
+
+
+def chosen_labels(labels: pl.DataFrame, plan: Plan, days: pl.DataFrame) -> pl.DataFrame:
+    """Return the kept answers of people with released days; for a shortened record, those within it."""
+    labels = labels.select(*KEYS, *plan.labels)
+    own = labels.select("participant").join(
+        first_days(days), on="participant", how="left", maintain_order="left"
+    )
+    inside = pl.col("day").is_between(own["first"], own["last"])
+    return labels.filter(
+        inside if plan.defence.max_days else own["first"].is_not_null(),
+        pl.any_horizontal(False, pl.col(plan.labels).is_not_null()),
+    )
 
 
 def first_days(days: pl.DataFrame) -> pl.DataFrame:

@@ -8,9 +8,10 @@ import polars as pl
 from scipy.special import logsumexp
 
 from wearaudit.cohort import Cohort
-from wearaudit.config import Config, WearRules
+from wearaudit.config import Config
 from wearaudit.errors import InputError
 from wearaudit.privacy.attack import (
+    Described,
     Recordings,
     Signals,
     concatenate,
@@ -20,6 +21,7 @@ from wearaudit.privacy.attack import (
     sample_of,
     score_blocks,
     signals_of,
+    without_wear_rules,
 )
 from wearaudit.privacy.release._other_days import Calibration
 from wearaudit.privacy.release._same_days import BLURS, same_days_evidence
@@ -43,8 +45,7 @@ def find_candidates(
             f"The known recordings ({', '.join(known.daily_signals) or 'no signal'}) and the release "
             f"({', '.join(release.daily_signals) or 'no signal'}) share no signal."
         )
-    # Rounding and noise can take a day under a wear rule, and an attacker would still use it.
-    config = config.model_copy(update={"wear": WearRules(min_steps=0, min_hours=0)})
+    config = without_wear_rules(config)
     sample = read_sample(release, signals, sample_of(release, signals, config), config)
     if sample.n_people < _FEWEST_RECORDS:
         raise InputError(
@@ -88,7 +89,7 @@ def find_candidates(
     return matches, [*_summary(matches, known, release, min_confidence), *rows]
 
 
-def _buckets(cohort: Cohort, signals: Signals, config: Config, described: str) -> Iterator[Recordings]:
+def _buckets(cohort: Cohort, signals: Signals, config: Config, described: Described) -> Iterator[Recordings]:
     for bucket in cohort.buckets:
         recordings = read_recordings(bucket, signals, config.wear, described=described)
         if recordings.n_people:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 from scipy.stats import rankdata
@@ -16,10 +17,9 @@ from wearaudit.privacy.attack import (
     Indices,
     Matrix,
     Recordings,
-    held_out_folds,
-    train_without,
-    window_means,
-    windows_of,
+    held_out_scores,
+    person_weights,
+    without_owner,
 )
 from wearaudit.stats import Floats
 
@@ -30,7 +30,7 @@ _FEWEST_REHEARSED = 6
 _SLOPE_SPREAD = 5.0
 
 
-def _standing(scores: Matrix) -> Floats:
+def _standing(scores: NDArray[np.floating]) -> Floats:
     """Describe each score within its probe's row, free of the attacker's scale. Higher is closer.
 
     The terms are its z-score, its distance behind the best, the log of its rank as a share, and a constant.
@@ -57,18 +57,8 @@ class Calibration:
         lengths = [
             days for days in _PROBE_DAYS if days <= min(np.median(n_later), n_later[-_FEWEST_REHEARSED])
         ]
-        trials: dict[int, list[tuple[Matrix, Indices]]] = {days: [] for days in lengths}
-        for held in held_out_folds(sample, seed):
-            attacker = train_without(sample, held, seed=seed, baseline=False).attacker("features")
-            later = sample.take(held[sample.person] & ~sample.earlier)
-            embedded, templates = attacker.embed(later), attacker.templates(sample.take(sample.earlier))
-            for days in lengths:
-                windows = windows_of(later.person, days, most=max(_PROBES // sample.n_people, 1))
-                trials[days].append(
-                    (window_means(embedded, windows) @ templates.T, later.person[windows[:, 0]])
-                )
-        lines = [_fit(*map(np.concatenate, zip(*trials[days], strict=True))) for days in lengths]
-        return cls(np.array(lengths), np.array(lines))
+        trials = held_out_scores(sample, ~sample.earlier, lengths, seed=seed, n_probes=_PROBES)
+        return cls(np.array(lengths), np.array([_fit(scores, owner) for scores, owner in trials]))
 
     def log_ratios(self, scores: Matrix, n_days: Indices) -> Floats:
         """Return the log likelihood ratios. More days than were rehearsed count as the most that were."""
@@ -78,11 +68,9 @@ class Calibration:
 
 def _fit(scores: Matrix, owner: Indices) -> Floats:
     """Maximise the probability of the right answer, a record or none, with each person weighing one."""
-    n_probes, n_records = scores.shape
-    present = _standing(scores)
-    absent = _standing(scores[np.arange(n_records) != owner[:, None]].reshape(n_probes, -1))
-    weight = 1 / np.bincount(owner)[owner]
-    own = present[:, np.arange(n_probes), owner] @ weight
+    present, absent = _standing(scores), _standing(without_owner(scores, owner))
+    weight = person_weights(owner)
+    own = present[:, np.arange(len(owner)), owner] @ weight
     penalty = np.array([1, 1, 1, 0]) / _SLOPE_SPREAD**2
 
     def loss(line: Floats) -> tuple[float, Floats]:

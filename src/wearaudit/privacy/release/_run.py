@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.execution import Runner
-from wearaudit.privacy.attack import signals_of
+from wearaudit.privacy.attack import check_linkage
 from wearaudit.privacy.release._comparison import defence_rows
 from wearaudit.privacy.release._identifiers import identifier_rows
 from wearaudit.privacy.release._uniqueness import uniqueness_rows
@@ -20,7 +20,7 @@ def run(cohort: Cohort, config: Config, runner: Runner) -> Iterator[Row]:
     InputError
         If the study's terms forbid attempts at identification.
     """
-    signals_of(cohort)
+    check_linkage(cohort)
     yield from identifier_rows(cohort)
     yield from uniqueness_rows(cohort, config, runner)
     if config.privacy.release.compare:

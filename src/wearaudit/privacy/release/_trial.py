@@ -8,9 +8,16 @@ import numpy as np
 import polars as pl
 
 from wearaudit.cohort import Bucket, Cohort, Piece, build_cohort
-from wearaudit.config import Config, WearRules
-from wearaudit.privacy.attack import Risk, buckets_with, other_period_risk, same_period_risk, signals_of
-from wearaudit.privacy.release._defences import KEYS, blurred, chosen_days, first_days, intraday_pieces, moved
+from wearaudit.config import Config
+from wearaudit.privacy.attack import Risk, buckets_with, check_linkage, other_period_risk, same_period_risk
+from wearaudit.privacy.release._defences import (
+    KEYS,
+    blurred,
+    chosen_days,
+    chosen_labels,
+    intraday_pieces,
+    moved,
+)
 from wearaudit.privacy.release._noise import seeded_noise
 from wearaudit.privacy.release._plan import Plan
 from wearaudit.privacy.release._secret import Secret
@@ -25,7 +32,7 @@ _N_DRAWS = 4
 
 def upper_limit(risk: Risk | None) -> float:
     """Return the most that the top-1 accuracy may be. An attack that could not run rules nothing out."""
-    high = None if risk is None else risk.top1.high
+    high = None if risk is None else risk.top1.interval.high
     return high if high is not None and high <= 1 else 1.0
 
 
@@ -49,20 +56,18 @@ class Trial:
     @classmethod
     def of(cls, cohort: Cohort, config: Config, limit: int, released: pl.DataFrame | None = None) -> Self:
         """Sample at most `limit` people. `released` holds the attributes that a release will show."""
-        signals_of(cohort)
+        check_linkage(cohort)
         classes, people = None, sample_people(cohort.participants["participant"], limit, seed=config.seed)
         if released is not None and released.width > 1:
             classes = _smallest_classes(released, limit, config.seed)
             people = classes["participant"]
         wanted, buckets = pl.col("participant").is_in(people.implode()), buckets_with(cohort, people)
-        # Rounding and noise can take a day under a wear rule, and an attacker would still use it.
-        lenient = config.model_copy(update={"wear": WearRules(min_steps=0, min_hours=0)})
         return cls(
             buckets,
             cohort.participants.filter(wanted),
             pl.concat(bucket.daily().filter(wanted) for bucket in buckets),
             pl.concat(bucket.labels().filter(wanted) for bucket in buckets),
-            lenient,
+            config,
             classes,
         )
 
@@ -97,26 +102,36 @@ class Trial:
         # Draws in which different signals were the most telling may have sought different people.
         if any(risk.chance != worst.chance for risk in risks):
             return worst
-        mean = linear_combination(*((1 / n_draws, risk.statistic) for risk in risks))
-        mean = replace(mean, value=min(mean.value, 1.0), scale="share")
-        return replace(worst, top1=mean.interval, statistic=mean)
+        mean = linear_combination(*((1 / n_draws, risk.top1) for risk in risks))
+        return replace(worst, top1=replace(mean, value=min(mean.value, 1.0), scale="share"))
 
     def attack(self, plan: Plan, threat: Threat) -> Risk | None:
         """Attack one draw of the plan's release."""
-        days, known_days = (self.chosen(plan),) * 2 if threat == "same_period" else self._periods(plan)
+        return self._same_period(plan) if threat == "same_period" else self._other_period(plan)
+
+    def _same_period(self, plan: Plan) -> Risk | None:
+        days = self.chosen(plan)
         if days.is_empty():
             return None
-        release = known = self._cohort(plan, self._denoised(plan, days))
-        if plan.defence.epsilon:
-            known = self._cohort(plan, known_days)
-        elif threat == "other_period":
-            known = self._cohort(plan, blurred(known_days, plan, None))
-        if threat == "same_period":
-            # Where everyone starts together, a record's first day undoes the shift of its dates. Only
-            # blurred values leave that anything to add to sliding.
-            aligned = bool(plan.defence.epsilon or plan.defence.rounding)
-            return same_period_risk(known, release, self.config, classes=self.classes, aligned=aligned)
-        return other_period_risk(release, self.config, known=known, classes=self.classes)
+        answers = chosen_labels(self.labels, plan, days)
+        release = self._cohort(plan, self._denoised(plan, days), answers)
+        known = self._cohort(plan, days, answers) if plan.defence.epsilon else release
+        # Where everyone starts together, a record's first day undoes the shift of its dates. Only
+        # blurred values leave that anything to add to sliding.
+        aligned = bool(plan.defence.epsilon or plan.defence.rounding)
+        return same_period_risk(known, release, self.config, classes=self.classes, aligned=aligned)
+
+    def _other_period(self, plan: Plan) -> Risk | None:
+        days, known_days = self._periods(plan)
+        if days.is_empty():
+            return None
+        if not plan.defence.epsilon:
+            known_days = blurred(known_days, plan, None)
+        known, release = (
+            self._cohort(plan, period, self.labels.join(period, on=KEYS, how="semi"))
+            for period in (known_days, self._denoised(plan, days))
+        )
+        return other_period_risk(known, release, self.config, classes=self.classes)
 
     def _periods(self, plan: Plan) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Return released days and other, known ones: those that a run leaves out, or else the later half."""
@@ -145,15 +160,20 @@ class Trial:
                 released = released.with_columns(estimate)
         return released
 
-    def _cohort(self, plan: Plan, days: pl.DataFrame) -> Cohort:
-        moves = first_days(days).with_columns(name="participant", shift=-pl.col("first"))
+    def _cohort(self, plan: Plan, days: pl.DataFrame, answers: pl.DataFrame) -> Cohort:
+        # A release keeps weekdays, so days count from the Monday on which a record's first week starts.
+        since_monday = (pl.col("weekday") - 1).fill_null(0) if "weekday" in days else 0
+        moves = days.unique("participant", keep="first").select(
+            "participant", name="participant", shift=since_monday - pl.col("day")
+        )
+        table = days.drop("weekday", strict=False)
         if plan.labels:
             # A run of released answers can be matched like any signal.
-            answers = self.labels.select(*KEYS, pl.col(plan.labels).name.prefix("label "))
-            days = days.join(answers, on=KEYS, how="left", maintain_order="left")
+            answers = answers.select(*KEYS, pl.col(plan.labels).name.prefix("label "))
+            table = table.join(answers, on=KEYS, how="full", coalesce=True)
 
         def pieces() -> Iterator[Piece]:
-            yield Piece("daily", days)
+            yield Piece("daily", table)
             yield from intraday_pieces(self.buckets, plan, days)
 
         return build_cohort((moved(piece, moves, calendar=False) for piece in pieces()), name="trial")

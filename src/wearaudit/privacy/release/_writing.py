@@ -6,7 +6,14 @@ import polars as pl
 
 from wearaudit._folders import StrPath
 from wearaudit.cohort import Bucket, Cohort, Note, Part, Piece, build_cohort
-from wearaudit.privacy.release._defences import blurred, chosen_days, first_days, intraday_pieces, moved
+from wearaudit.privacy.release._defences import (
+    blurred,
+    chosen_days,
+    chosen_labels,
+    first_days,
+    intraday_pieces,
+    moved,
+)
 from wearaudit.privacy.release._noise import guarantee, secret_noise
 from wearaudit.privacy.release._plan import Plan
 from wearaudit.privacy.release._secret import Secret
@@ -53,11 +60,4 @@ def _pieces(bucket: Bucket, plan: Plan, secret: Secret) -> Iterator[Piece]:
     for piece in intraday_pieces([bucket], plan, days):
         yield moved(piece, moves, calendar=calendar)
     if plan.labels:
-        labels = bucket.labels().select("participant", "day", *plan.labels)
-        own = labels.select("participant").join(spans, on="participant", how="left", maintain_order="left")
-        inside = pl.col("day").is_between(own["first"], own["last"])
-        labels = labels.filter(
-            inside if plan.defence.max_days else own["first"].is_not_null(),
-            pl.any_horizontal(pl.col(plan.labels).is_not_null()),
-        )
-        yield moved(Piece("labels", labels), moves, calendar=calendar)
+        yield moved(Piece("labels", chosen_labels(bucket.labels(), plan, days)), moves, calendar=calendar)
