@@ -98,6 +98,7 @@ def test_two_sources_at_one_time_are_not_added():
     cohort = build(readings("steps", [0, 0, 60], [950, 1000, 500], source=["phone", "watch", "phone"]))
     assert cohort.daily()["steps"].item() == 1500
     assert cohort.intraday("steps")["source"].to_list() == ["watch", "phone"]
+    assert cohort.buckets[0].intraday_columns("steps") == ["participant", "time", "value", "source"]
 
 
 def test_the_hour_that_clocks_repeat_is_kept_twice():
@@ -237,6 +238,6 @@ def test_slots_do_not_depend_on_where_a_long_record_is_cut(tmp_path):
     bucket = build(Piece("intraday", frame, "steps"), out=tmp_path).buckets[0]
     assert day_grid(bucket, "steps", seconds=3600).values.tolist() == [[3600] * 24] * 2
     file = tmp_path / "intraday" / "0" / "00000.parquet"
-    file.write_bytes(bytes(200) + file.read_bytes()[200:])
+    file.write_bytes(file.read_bytes()[:-50])
     with pytest.raises(InputError, match="damaged"):
         bucket.readings("steps")

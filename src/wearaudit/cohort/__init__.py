@@ -3,15 +3,18 @@
 from wearaudit.cohort._bucket import Bucket
 from wearaudit.cohort._build import build_cohort
 from wearaudit.cohort._cohort import Cohort, is_stored, open_cohort, without_calendar
+from wearaudit.cohort._conform import keep
 from wearaudit.cohort._derive import summarise_days
-from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece, Table, leave_out
-from wearaudit.cohort._signals import SIGNALS, Signal, signal_of
+from wearaudit.cohort._parts import DAY_KEYS, Dropped, Extra, Identifier, Note, Part, Piece, Table, leave_out
+from wearaudit.cohort._signals import RESTING, SIGNALS, Signal, signal_of
 from wearaudit.cohort._slots import DAY_SECONDS
 from wearaudit.cohort._store import COHORT_FILES
 
 __all__ = [
     "COHORT_FILES",
+    "DAY_KEYS",
     "DAY_SECONDS",
+    "RESTING",
     "SIGNALS",
     "Bucket",
     "Cohort",
@@ -25,6 +28,7 @@ __all__ = [
     "Table",
     "build_cohort",
     "is_stored",
+    "keep",
     "leave_out",
     "open_cohort",
     "signal_of",

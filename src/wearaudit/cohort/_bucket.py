@@ -52,6 +52,10 @@ class Bucket:
         """Return `participant`, `time`, `value`, and where known `utc_offset` and `source`; or some."""
         return self.store.read(self._file(signal), columns)
 
+    def intraday_columns(self, signal: str) -> list[str]:
+        """Return the columns of one intraday signal, without decoding its rows."""
+        return self.store.columns(self._file(signal))
+
     def readings(self, signal: str) -> Readings:
         """Return one intraday signal as arrays, which is the fast way to summarise it."""
         return self.store.read_readings(self._file(signal))

@@ -16,14 +16,15 @@ from wearaudit.cohort._clean import merge_rows
 from wearaudit.cohort._cohort import Cohort, open_cohort
 from wearaudit.cohort._conform import conform, has_calendar
 from wearaudit.cohort._derive import NIGHT_RULE_NOTE
-from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece
+from wearaudit.cohort._parts import DAY_KEYS, Dropped, Extra, Identifier, Note, Part, Piece
+from wearaudit.cohort._signals import RESTING
 from wearaudit.cohort._spill import Spill
 from wearaudit.cohort._store import COHORT_FILES, MANIFEST, Manifest, Store, file_of
-from wearaudit.cohort._writer import DAY_KEYS, RESTING, BucketWriter, write_table
+from wearaudit.cohort._writer import BucketWriter, write_table
 from wearaudit.errors import InputError
 from wearaudit.execution import Runner
 
-BUCKET_ROWS = 2_000_000
+BUCKET_ROWS = 1_000_000
 
 
 def build_cohort(

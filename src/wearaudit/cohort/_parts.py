@@ -9,6 +9,7 @@ import polars as pl
 from wearaudit.errors import InputError
 
 Table = Literal["participants", "daily", "labels", "intraday"]
+DAY_KEYS = ["participant", "day"]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from math import inf
 
+RESTING = "resting_heart_rate"
+
 
 @dataclass(frozen=True)
 class Signal:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import polars as pl
 
-from wearaudit.cohort._slots import people_runs
-
 _BUFFER_ROWS = 1_000_000
 # Small row groups let a bucket skip most of a file that holds a little of everyone.
 _ROW_GROUP = 32_768
@@ -46,9 +44,10 @@ class Spill:
         while self._buffers:
             key, frames = self._buffers.popitem()
             frame = pl.concat(frames, how="diagonal")
-            if not people_runs(frame)[0].is_sorted():
-                frame = frame.sort("participant", maintain_order=True)
             runs = frame["participant"].rle().struct.unnest()
+            if not runs["value"].is_sorted():
+                frame = frame.sort("participant", maintain_order=True)
+                runs = frame["participant"].rle().struct.unnest()
             path = self._folder / f"{len(self._sizes)}.parquet"
             frame.write_parquet(path, compression="lz4", row_group_size=_ROW_GROUP)
             self._files[key].append(_File(path, runs["value"][0], runs["value"][-1]))

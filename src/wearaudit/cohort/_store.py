@@ -103,6 +103,12 @@ class Store:
         with self._undamaged(file):
             return pl.read_parquet(data, columns=list(columns) if columns else None)
 
+    def columns(self, file: str) -> list[str]:
+        """Return the columns of one stored table."""
+        data = self._bytes(file)
+        with self._undamaged(file):
+            return list(pl.read_parquet_schema(data))
+
     def read_readings(self, file: str) -> Readings:
         """Return an intraday file. Its footer says whose the rows are, which spares the costliest column."""
         data = self._bytes(file)

@@ -13,12 +13,12 @@ from pyarrow.parquet import ParquetWriter
 
 from wearaudit.cohort._clean import clean_readings, merge_rows, possible
 from wearaudit.cohort._derive import night_heart_rate, summarise_days
+from wearaudit.cohort._parts import DAY_KEYS
+from wearaudit.cohort._signals import RESTING
 from wearaudit.cohort._slots import DAY_SECONDS, Readings
 from wearaudit.cohort._spill import Spill
 from wearaudit.cohort._store import ROWS_BY_PARTICIPANT, file_of
 
-DAY_KEYS = ["participant", "day"]
-RESTING = "resting_heart_rate"
 # The most seconds between a person's readings at which the night rule can tell still minutes from others.
 _NIGHT_RULE_GAPS = {"steps": 60, "heart_rate": 900}
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from wearaudit.cohort import Bucket
+from wearaudit.cohort import DAY_KEYS, Bucket
 from wearaudit.config import WearRules
 
 
@@ -17,13 +17,12 @@ def valid_days(bucket: Bucket, signal: str, rules: WearRules, *, step_floor: boo
     step_floor
         False for illness tasks, where a floor would remove the sick days. Any step day then counts.
     """
-    keys = ["participant", "day"]
     daily = bucket.daily()
     least = rules.min_steps if signal == "steps" and step_floor else -float("inf")
-    days = daily.select(keys).filter(daily[signal] >= least)
+    days = daily.select(DAY_KEYS).filter(daily[signal] >= least)
     min_hours = rules.min_hours_by_signal.get(signal, 0 if signal == "steps" else rules.min_hours)
     if not min_hours or signal not in bucket.manifest.intraday_signals:
         return days
     wear = bucket.wear()
-    thin = wear.select(keys).filter(wear[signal] < min_hours)
-    return days.join(thin, on=keys, how="anti", maintain_order="left")
+    thin = wear.select(DAY_KEYS).filter(wear[signal] < min_hours)
+    return days.join(thin, on=DAY_KEYS, how="anti", maintain_order="left")

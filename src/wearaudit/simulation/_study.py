@@ -12,11 +12,12 @@ from wearaudit.errors import InputError
 from wearaudit.simulation._days import Days, draw_days
 from wearaudit.simulation._effects import Effects
 from wearaudit.simulation._intraday import AWAKE_BPM, draw_hours, draw_minute_steps, heart_rate
-from wearaudit.simulation._people import Floats, People, check_group, draw_people
+from wearaudit.simulation._people import People, check_group, draw_people
 
 SIMULATED_SIGNALS = ("steps", "heart_rate", "resting_heart_rate", "sleep_minutes")
 _SAMPLES_A_DAY = {"day": 1, "hour": 24, "minute": 1440}
 _BLOCK_SAMPLES = {"day": 1_000_000, "hour": 2_000_000, "minute": 4_000_000}
+_PIECE_SAMPLES = 250_000
 _MOST_DAYS = 3660
 _MOST_PARTICIPANTS = 9_999_999
 _DAY_MS = 86_400_000
@@ -107,22 +108,24 @@ def _intraday_pieces(
     hours = draw_hours(rng, people, days, effects)
     by_minute = resolution == "minute"
     steps = draw_minute_steps(rng, people, hours) if by_minute else hours.steps[..., None]
-    person, day, hour = np.nonzero(hours.worn)
     samples = steps.shape[-1]
-    on_the_hour = days.dates[day].astype(np.int64) * _DAY_MS + hour * 3_600_000
-    time = (on_the_hour[:, None] + 60_000 * np.arange(samples)).ravel()
-    keys = pl.DataFrame(
-        {
-            "participant": people.table["participant"].gather(np.repeat(person, samples)),
-            "time": pl.Series(time).cast(pl.Datetime("ms")),
-        }
-    )
-
-    def piece(signal: str, values: Floats) -> Piece:
-        value = pl.Series(values[hours.worn].ravel(), dtype=pl.Float32)
-        return Piece("intraday", keys.with_columns(value=value), signal)
-
-    if "steps" in signals:
-        yield piece("steps", steps)
+    values = {"steps": steps} if "steps" in signals else {}
     if "heart_rate" in signals:
-        yield piece("heart_rate", heart_rate(rng, people, hours, steps * (samples / 60)))
+        values["heart_rate"] = heart_rate(rng, people, hours, steps * (samples / 60))
+    # A row takes several times the memory of its value, so a block becomes rows a few people at a time.
+    n_people = max(1, _PIECE_SAMPLES // steps[0].size)
+    for first in range(0, len(steps), n_people):
+        some = slice(first, first + n_people)
+        worn = hours.worn[some]
+        person, day, hour = np.nonzero(worn)
+        on_the_hour = days.dates[day].astype(np.int64) * _DAY_MS + hour * 3_600_000
+        time = (on_the_hour[:, None] + 60_000 * np.arange(samples)).ravel()
+        keys = pl.DataFrame(
+            {
+                "participant": people.table["participant"][some].gather(np.repeat(person, samples)),
+                "time": pl.Series(time).cast(pl.Datetime("ms")),
+            }
+        )
+        for signal, drawn in values.items():
+            value = pl.Series(drawn[some][worn].ravel(), dtype=pl.Float32)
+            yield Piece("intraday", keys.with_columns(value=value), signal)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from wearaudit.cohort import Cohort
+from wearaudit.cohort import RESTING, Cohort
 from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.stats import Estimate, Row, Skipped, Statistic, groups_of, in_display_order, ratio_of_sums
@@ -16,7 +16,7 @@ from wearaudit.transfer._drivers import missing_row
 from wearaudit.transfer._profiles import DAILY_PROFILES, profile_rows, regional_rows, summarise
 from wearaudit.transfer._regression import regression_rows, regressors
 from wearaudit.transfer._scored import Flags, Keys, estimate
-from wearaudit.transfer._study import RESTING, model_signals
+from wearaudit.transfer._study import model_signals
 
 _NEEDS = {
     "season": ("A profile by season needs dates.", "Give each daily row its date."),

@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wearaudit.cohort import signal_of
+from wearaudit.cohort import RESTING, signal_of
 from wearaudit.features import Baseline, Variant, lagged_z_scores, latest_day, robust_deviations
 from wearaudit.stats import assign_folds
 from wearaudit.transfer._domain import Side
 from wearaudit.transfer._learners import FeatureSet, Learner
 from wearaudit.transfer._logistic import Scorer
 from wearaudit.transfer._scored import Codes, Flags, Floats, Scored
-from wearaudit.transfer._study import NIGHT_EXCESS, RESTING, Study, label_column
+from wearaudit.transfer._study import NIGHT_EXCESS, Study, label_column
 
 # A day needs every score of these, as in the paper. Requiring all of a dozen signals would leave no day.
 _CORE_SIGNALS = (RESTING, "sleep_minutes", "steps")

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from wearaudit.cohort import DAY_SECONDS, Bucket, Cohort, signal_of
+from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, RESTING, Bucket, Cohort, signal_of
 from wearaudit.config import Config
-from wearaudit.features import day_grid, valid_days
+from wearaudit.features import day_grid, person_rows, valid_days
 from wearaudit.stats import Estimate
 from wearaudit.transfer._scored import Codes, Flags, Floats, Keys
-from wearaudit.transfer._study import EXCLUDED, KEY, RESTING, screened
+from wearaudit.transfer._study import EXCLUDED, screened
 
 DAILY_PROFILES = (RESTING, "steps", "sleep_minutes")
 _INTRADAY_PROFILES = ("heart_rate", "steps")
@@ -43,7 +43,7 @@ def summarise(signals: Sequence[str], config: Config, job: tuple[Bucket, Flags])
     bucket, member = job
     names = bucket.participants()["participant"]
     daily = screened(bucket, signals, config)
-    person, n_people = _positions(daily, names), len(names)
+    person, n_people = person_rows(daily, names), len(names)
     counts = {"days": np.bincount(person, minlength=n_people)}
     counts["excluded"] = np.bincount(person[daily[EXCLUDED].to_numpy()], minlength=n_people)
     whens = {"level": (np.zeros_like(person), 1)}
@@ -71,11 +71,6 @@ def summarise(signals: Sequence[str], config: Config, job: tuple[Bucket, Flags])
     return Summary(pl.DataFrame(counts | {RESTING: resting}, nan_to_null=True), moments)
 
 
-def _positions(rows: pl.DataFrame, names: pl.Series) -> Codes:
-    runs = rows["participant"].rle().struct.unnest()
-    return np.repeat(names.search_sorted(runs["value"]).to_numpy().astype(np.intp), runs["len"].to_numpy())
-
-
 def _means(cell: Codes, values: Floats, n_people: int, width: int) -> Floats:
     count = np.bincount(cell, minlength=n_people * width)
     total = np.bincount(cell, values, minlength=n_people * width)
@@ -88,11 +83,11 @@ def _by_clock(bucket: Bucket, signal: str, names: pl.Series, config: Config) -> 
     seconds = next(width for width in range(finest, 3601) if 3600 % width == 0 and width % 60 == 0)
     grid = day_grid(bucket, signal, seconds=seconds)
     worn = grid.days.with_row_index().join(
-        valid_days(bucket, signal, config.wear), on=KEY, maintain_order="left"
+        valid_days(bucket, signal, config.wear), on=DAY_KEYS, maintain_order="left"
     )
     values, width = grid.values[worn["index"].to_numpy()], DAY_SECONDS // seconds
     present = ~np.isnan(values)
-    cell = _positions(worn, names)[:, None] * width + np.arange(width)
+    cell = person_rows(worn, names)[:, None] * width + np.arange(width)
     means = _means(cell[present], values[present], len(names), width)
     return means * 60 / seconds if signal_of(signal).count else means
 

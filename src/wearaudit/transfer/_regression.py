@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtr, stdtrit
 
+from wearaudit.cohort import RESTING
 from wearaudit.populations import census_ethnicity, usual_label
 from wearaudit.stats import (
     POOLED,
@@ -21,7 +22,6 @@ from wearaudit.stats import (
     parse_bands,
 )
 from wearaudit.transfer._scored import Floats, Keys
-from wearaudit.transfer._study import RESTING
 
 SECTION = "transfer.regression"
 _REFERENCES = {"sex": "female", "ethnicity": "white"}

@@ -6,15 +6,13 @@ from functools import partial
 
 import polars as pl
 
-from wearaudit.cohort import SIGNALS, Bucket, Cohort
+from wearaudit.cohort import DAY_KEYS, RESTING, SIGNALS, Bucket, Cohort
 from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.features import Baseline, Timeline, valid_days
 from wearaudit.stats import sample_people
 from wearaudit.transfer._scored import Floats
 
-KEY = ["participant", "day"]
-RESTING = "resting_heart_rate"
 NIGHT_EXCESS = "_night_excess"
 EXCLUDED = "_excluded"
 _LONGEST_RECORD = 3660
@@ -68,10 +66,10 @@ def screened(bucket: Bucket, signals: Sequence[str], config: Config) -> pl.DataF
         if signal in daily.columns
     ]
     weekday = ["weekday"] if "weekday" in daily.columns else []
-    daily = daily.select(*KEY, *weekday, *signals, pl.any_horizontal(False, *outside).alias(EXCLUDED))
+    daily = daily.select(*DAY_KEYS, *weekday, *signals, pl.any_horizontal(False, *outside).alias(EXCLUDED))
     for signal in sorted(set(signals) & set(bucket.manifest.intraday_signals)):
         worn = valid_days(bucket, signal, config.wear, step_floor=False).with_columns(_worn=True)
-        daily = daily.join(worn, on=KEY, how="left", maintain_order="left")
+        daily = daily.join(worn, on=DAY_KEYS, how="left", maintain_order="left")
         daily = daily.with_columns(pl.when("_worn").then(signal)).drop("_worn")
     return daily.with_columns(pl.when(~pl.col(EXCLUDED)).then(signal) for signal in signals)
 
@@ -119,9 +117,11 @@ def _read(
     days = coded(screened(bucket, signals, config).drop(EXCLUDED))
     days = days.cast(dict.fromkeys(signals, pl.Float32))
     if tasks:
-        labels = bucket.labels().select(*KEY, *(pl.col(task).alias(label_column(task)) for task in tasks))
-        days = days.join(coded(labels), on=KEY, how="full", coalesce=True)
-    days = days.sort(KEY)
+        labels = bucket.labels().select(
+            *DAY_KEYS, *(pl.col(task).alias(label_column(task)) for task in tasks)
+        )
+        days = days.join(coded(labels), on=DAY_KEYS, how="full", coalesce=True)
+    days = days.sort(DAY_KEYS)
     if "weekday" in days.columns and days["weekday"].has_nulls():
         # A day with a label but no signals still has a weekday, which the person's other days give away.
         phase = ((pl.col("weekday") - pl.col("day")) % 7).max().over("participant")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from wearaudit.cohort import RESTING
 from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.features import Baseline
@@ -16,7 +17,7 @@ from wearaudit.transfer._explain import shift_rows
 from wearaudit.transfer._learners import learners
 from wearaudit.transfer._matrix import Matrix, matrix_rows, score_cells
 from wearaudit.transfer._remedies import remedy_rows
-from wearaudit.transfer._study import RESTING, Study
+from wearaudit.transfer._study import Study
 from wearaudit.transfer._tuning import tuning_rows
 
 SECTION = "transfer.matrix"
