@@ -16,14 +16,12 @@ VIEWS = (
             Chart("notes", "Questions", "Read so.", ("question",)),
         ),
         advice="Retrain with `weights`.",
-        method="Rates of {models} were compared [@yfantidou2023].",
     ),
     View(
         "transfer.grid",
         "Grid",
         "About the grid.",
         (Chart("matrix", "AUROC", "Read so.", ("auroc",)),),
-        method="Models were moved between studies [@kasl2024].",
     ),
     View(
         "privacy.attack",

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wearaudit.report import _catalogue, _methods
+from wearaudit.report import _catalogue
 from wearaudit.report._figures import figures_of
 from wearaudit.report._page import MAX_BYTES
+from wearaudit.report._procedures import PROCEDURES, REFERENCES
 from wearaudit.report.charts import draw
 from wearaudit.report.views import ANY, Chart
 from wearaudit.stats import KEYS, RATIO_BAND, SCHEMA, Band, Estimate, tabulate
@@ -46,6 +47,17 @@ def test_an_unbounded_interval_runs_to_the_edge_and_keeps_its_true_text():
     zero, open_ended = spec["data"]["values"]
     assert (zero["low"], open_ended["high"]) == pytest.approx((low, high), rel=1e-5)
     assert (zero["text"], open_ended["text"]) == ("0.00 (0.00 to 0.50)", "2.00 (1.00 or more)")
+    assert (zero["cuts"], open_ended["cuts"]) == (["low"], ["high"])
+
+
+def test_an_interval_is_cut_only_where_it_would_dwarf_the_others():
+    def cuts(*widths):
+        rows = [Estimate("bias.x", "m", -1.4, -1.4 - w, -1.4 + w, days=at) for at, w in enumerate(widths)]
+        data = draw(*figures_of(Chart("intervals", "", ""), records(*rows))).spec["data"]["values"]
+        return [datum["cuts"] for datum in data]
+
+    assert cuts(3.4) == [[]]
+    assert cuts(0.1, 0.1, 30) == [[], [], ["low", "high"]]
 
 
 def test_a_curve_is_not_drawn_across_missing_weeks():
@@ -115,9 +127,11 @@ def test_every_declared_view_names_real_columns_and_references():
     modules = _catalogue._modules()
     views = [view for module in modules for view in getattr(module, "VIEWS", ())]
     assert len({view.section for view in views}) == len(views) > 0
+    for section, where, text in PROCEDURES:
+        assert section in {view.section for view in views}
+        assert {*where, *re.findall(r"{(\w+)}", text)} <= set(KEYS)
+        assert set(re.findall(r"@(\w+)", text)) <= set(REFERENCES)
     for view in views:
-        known = _methods._REFERENCES | {key: "" for other in views for key in other.references}
-        assert set(re.findall(r"@(\w+)", view.method)) <= set(known)
         for chart in view.charts:
             assert {*chart.rows, *chart.series, *chart.split, *chart.where} <= set(SCHEMA)
             assert chart.kind != "tradeoff" or len(chart.metrics) == 2

@@ -75,7 +75,7 @@ def attack(*interval, **keys):
 def test_an_answer_says_no_more_than_the_verdicts(overview, rows, level, words):
     (reply,) = overview(rows, command="link").answers
     assert reply.level == level
-    assert words in reply.sentence
+    assert words in f"{reply.sentence} {reply.aside}"
     assert reply.advice
     assert not re.search(r"\b(fair|anonymous|safe|unbiased)\b", reply.sentence + reply.advice, re.I)
 

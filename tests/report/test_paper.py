@@ -59,24 +59,28 @@ def test_any_text_survives_a_markdown_table(text):
     assert "".join(child.content for child in cell.children) == for_terminal(text).strip()
 
 
-def test_the_methods_describe_what_ran_with_the_settings_used(declared, result_of, tmp_path):
+def test_the_methods_describe_what_ran_with_the_settings_used(result_of, tmp_path):
     rows = [
-        Estimate("bias.gaps", "other", 1.0, model="trees"),
-        Estimate("bias.gaps", "other", model="network"),
+        Estimate("bias.aggregation", "error_rate", 0.2, model="trees", task="flu"),
+        Estimate("bias.aggregation", "error_rate", model="network", task="flu"),
+        Estimate("bias.historical", "affected_share_ratio", 0.5, attribute="[@x] {model}"),
+        Estimate("bias.historical", "mean_steps", 7000),
+        Estimate("transfer.matrix", "auroc"),
     ]
-    rows.append(Estimate("transfer.grid", "other"))
     config = {"bias": {"folds": 7}, "transfer": {"window": 9}}
     result_of(rows, config=config, seed=11, min_group=8).save_paper(tmp_path)
     methods = (tmp_path / "methods.md").read_text()
     for words in (
         "seed 11",
         "fewer than 8",
-        r"Rates of trees were compared \[2\]",
+        "Models (trees) of flu were cross-fitted",
+        r"by \[\@x\] {model}, following",
+        r"et al. \[2\]",
         "2. Yfantidou",
         "| bias.folds | 7 |",
     ):
         assert words in methods
-    assert not re.search("Kasl|window", methods)
+    assert not re.search("Kasl|window|steps|reference group", methods)
 
 
 def test_the_cards_divide_the_teams_answers_and_the_findings_between_them(declared, result_of, tmp_path):

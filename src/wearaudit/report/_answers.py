@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from wearaudit.report._catalogue import QUESTIONS, question_of, view_of
 from wearaudit.report._findings import harm
-from wearaudit.report._sentences import SPEAKERS, Evidence
+from wearaudit.report._sentences import SPEAKERS, Evidence, best_source
 from wearaudit.report._wording import MAX_SENTENCE, Record, clip, counted, listed, verdict_of
 from wearaudit.stats import Skipped
 
@@ -42,13 +42,14 @@ _CENTRAL = (_NO_GROUPS, "bias.aggregation", "transfer.matrix", "transfer.shift",
 
 @dataclass(frozen=True)
 class Answer:
-    """What an audit can say on one question, how firmly, and what to do next."""
+    """What an audit can say on one question, how firmly, what to do next, and what else to know."""
 
     topic: str
     level: str
     sentence: str
     support: str = ""
     remedy: str = ""
+    aside: str = ""
 
     @property
     def question(self) -> str:
@@ -87,13 +88,12 @@ def answer(topic: str, rows: Sequence[Record], skipped: Sequence[Skipped]) -> An
     if level == "within" and (n_undefined or unjudged):
         missing = [counted(n_undefined, "comparison")] * bool(n_undefined) + sorted(map(clip, unjudged))
         level, sentence = "inconclusive", f"{sentence} But {listed(missing)} could not be assessed."
-    if level != "finding":
-        sentence += _elsewhere(rows)
+    aside = " ".join(filter(None, [best_source(rows), "" if level == "finding" else _elsewhere(rows)]))
     support = [f"{tally[verdict]:,} {words}" for verdict, words in _TALLY.items() if tally[verdict]]
     support += [f"{n_undefined:,} undefined"] * bool(n_undefined)
     support = support * (len(deciding) > 1) + _skips(skipped)
     remedy = view_of(max(worst, key=harm)["section"]).advice if level in ("finding", "described") else ""
-    return Answer(topic, level, sentence, ", ".join(support), remedy or _NEXT.get((topic, level), ""))
+    return Answer(topic, level, sentence, ", ".join(support), remedy or _NEXT.get((topic, level), ""), aside)
 
 
 def _open(
@@ -112,8 +112,8 @@ def _open(
         remedy = re.sub("^(An? |At least )", lambda match: f"Provide {match[0].lower()}", remedy)
     elif topic == "transfer":
         reason, remedy = "There is no other study to test on.", "Audit two or more studies together."
-    sentence = f"This cannot be answered here. {clip(reason, MAX_SENTENCE)}{_elsewhere(rows)}"
-    return Answer(topic, level, sentence, "".join(_skips(skipped)), remedy)
+    sentence = f"This cannot be answered here. {clip(reason, MAX_SENTENCE)}"
+    return Answer(topic, level, sentence, "".join(_skips(skipped)), remedy, _elsewhere(rows))
 
 
 def _skips(skipped: Sequence[Skipped]) -> list[str]:
@@ -125,4 +125,4 @@ def _elsewhere(rows: Sequence[Record]) -> str:
     """Point to findings that do not decide the question, lest a mild answer hide them."""
     found = sorted((row for row in rows if row["finding"] and harm(row)), key=harm, reverse=True)
     titles = listed((f"“{clip(view_of(row['section']).title)}”" for row in found), 2)
-    return f" There are findings under {titles}." if found else ""
+    return f"There are findings under {titles}." if found else ""

@@ -12,7 +12,7 @@ from wearaudit.errors import InputError
 from wearaudit.report._catalogue import view_of
 from wearaudit.report._escaping import for_spreadsheet
 from wearaudit.report._findings import harm
-from wearaudit.report._methods import facts
+from wearaudit.report._inputs import facts
 from wearaudit.report._result import Result
 from wearaudit.report._wording import MAX_SENTENCE, Record, clip, counted, label, measured, verdict_of
 from wearaudit.stats import KEYS

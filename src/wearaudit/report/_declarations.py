@@ -8,7 +8,7 @@ of the table of estimates: every number that a report shows was computed by an a
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal
+from typing import Any, Literal
 
 
 class Match(Enum):
@@ -19,7 +19,18 @@ class Match(Enum):
 
 ANY = Match.ANY
 Choice = str | int | None
+Filter = Choice | tuple[Choice, ...] | Match
 Kind = Literal["intervals", "bars", "pyramid", "curve", "matrix", "tradeoff", "table", "notes"]
+
+
+def matches(row: Mapping[str, Any], where: Mapping[str, Filter]) -> bool:
+    """Return whether each of a row's keys has the value, or one of the values, that `where` gives it."""
+    return all(
+        row[key] is not None
+        if wanted is ANY
+        else row[key] in (wanted if isinstance(wanted, tuple) else [wanted])
+        for key, wanted in where.items()
+    )
 
 
 @dataclass(frozen=True)
@@ -76,19 +87,22 @@ class Chart:
         Axis titles. The axis of values defaults to the metric's label.
     guide
         A value to mark with a line, such as 0.5 for an AUROC.
+    diagonal
+        Mark where a curve's value equals its position.
     """
 
     kind: Kind
     title: str
     reading: str
     metrics: tuple[str, ...] = ()
-    where: Mapping[str, Choice | tuple[Choice, ...] | Match] = field(default_factory=dict)
+    where: Mapping[str, Filter] = field(default_factory=dict)
     rows: tuple[str, ...] = ()
     series: tuple[str, ...] = ()
     split: tuple[str, ...] = ()
     x_title: str | None = None
     y_title: str | None = None
     guide: float | None = None
+    diagonal: bool = False
 
 
 @dataclass(frozen=True)
@@ -107,11 +121,6 @@ class View:
         Its figures, the most telling first. Rows that none draws are still tabulated.
     advice
         The next thing to do when this section holds the worst finding: one imperative sentence.
-    method
-        Past-tense sentences for a paper's methods paragraph, citing works as ``[@key]``.
-        ``{models}`` and ``{conditions}`` stand for those that gave a value in this section.
-    references
-        The full reference of each cited key that ``report/_methods.py`` does not already hold.
     weight
         Multiplies the harm of its findings. At 0 they are not ranked and decide no answer, which suits
         trials of what might be done, such as defences.
@@ -122,6 +131,4 @@ class View:
     about: str
     charts: tuple[Chart, ...] = ()
     advice: str = ""
-    method: str = ""
-    references: Mapping[str, str] = field(default_factory=dict)
     weight: float = 1

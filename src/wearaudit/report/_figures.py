@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from wearaudit.report._declarations import ANY, Chart
+from wearaudit.report._declarations import ANY, Chart, Filter, matches
 from wearaudit.report._findings import harm
 from wearaudit.report._wording import Record, key_text, label, listed
 from wearaudit.stats import KEYS
@@ -42,7 +42,8 @@ class Figure:
 
 def figures_of(chart: Chart, rows: Iterable[Record]) -> list[Figure]:
     """Return a chart's figures among the rows of its section, in the order of the rows."""
-    chosen = [row for row in rows if _matches(chart, row)]
+    where: dict[str, Filter] = {"metric": chart.metrics or ANY, **chart.where}
+    chosen = [row for row in rows if matches(row, where)]
     if chart.metrics and chart.kind != "notes":
         chosen.sort(key=lambda row: chart.metrics.index(row["metric"]))
     axes = chart.rows or (("study", "target") if chart.kind == "matrix" else ())
@@ -107,17 +108,6 @@ def weightiest(groups: Sequence[Sequence[Record]], limit: int) -> list[int]:
         max((row["finding"], harm(row), row["value"] is not None) for row in group) for group in groups
     ]
     return sorted(sorted(places, key=weights.__getitem__, reverse=True)[:limit])
-
-
-def _matches(chart: Chart, row: Record) -> bool:
-    if chart.metrics and row["metric"] not in chart.metrics:
-        return False
-    return all(
-        row[key] is not None
-        if wanted is ANY
-        else row[key] in (wanted if isinstance(wanted, tuple) else [wanted])
-        for key, wanted in chart.where.items()
-    )
 
 
 def _fixed_by(series: Sequence[str], rows: Sequence[Record]) -> set[str]:

@@ -1,13 +1,14 @@
-"""What a result says about each of its inputs, as text."""
+"""What a result says about its inputs and settings, as text."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from wearaudit.report._methods import facts
 from wearaudit.report._wording import MAX_SENTENCE, capital, clip
 
 MAX_ITEMS = 40
+MAX_FACTS = 200
 
 _HEADINGS = {
     "n_participants": "Participants",
@@ -55,3 +56,28 @@ def _lines(key: str, value: Any) -> list[str]:
     else:
         lines = [text for _, text in facts({key: value})]
     return lines[:MAX_ITEMS] + [f"and {len(lines) - MAX_ITEMS} more"] * (len(lines) > MAX_ITEMS)
+
+
+def facts(values: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Return nested values as dotted names and one line of text each.
+
+    Examples
+    --------
+    >>> facts({"wear": {"min_steps": 500}, "days": [1, 7], "population": None})
+    [('wear.min_steps', '500'), ('days', '1, 7'), ('population', 'not set')]
+    """
+    return [(clip(name), clip(text, MAX_SENTENCE)) for name, text in _flatten(values, "")][:MAX_FACTS]
+
+
+def _flatten(values: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping) and value:
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", _text(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | Mapping):
+        return ", ".join(map(_text, value)) or "none"
+    return "not set" if value is None else value if isinstance(value, str) else json.dumps(value)

@@ -47,6 +47,7 @@ class Overview:
         lines = [paragraph("", text) for text in (self.title, self.scope, self.simulated) if text]
         for reply in filter(lambda reply: reply.sentence != NOT_ASKED, self.answers):
             lines += ["", f"{reply.topic.capitalize()}: {reply.question}", paragraph("  ", reply.sentence)]
+            lines += [paragraph("  ", reply.aside)] * bool(reply.aside)
             lines.append(paragraph("  ", ": ".join(filter(None, [reply.strength, reply.support])) + "."))
             lines.append(paragraph("  Next: ", reply.advice))
         lines += ["", "Findings, the most harmful first"] * bool(self.findings)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, ClassVar, Literal, Self, get_args
 
 import polars as pl
 
@@ -19,8 +19,6 @@ from wearaudit.report._wording import counted
 from wearaudit.stats import SCHEMA, Estimate, Row, Skipped, tabulate
 
 FailOn = Literal["outside", "inconclusive"]
-
-_FILES = ("results.json", "estimates.csv", "report.html")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,6 +42,8 @@ class Result:
     >>> result.gate("outside")
     ['1 estimate outside the accepted band']
     """
+
+    _FILES: ClassVar[tuple[str, ...]] = ("results.json", "estimates.csv", "report.html")
 
     estimates: pl.DataFrame
     skipped: tuple[Skipped, ...]
@@ -75,10 +75,10 @@ class Result:
             },
         )
 
-    @staticmethod
-    def check_output(out: StrPath) -> None:
+    @classmethod
+    def check_output(cls, out: StrPath) -> None:
         """Raise `InputError` if `save` would refuse this folder, so that no work is done in vain."""
-        check_output(out, owned=_FILES)
+        check_output(out, owned=cls._FILES)
 
     def save(self, out: StrPath) -> Path:
         """Write ``report.html``, ``results.json`` and ``estimates.csv``, and return the report's path.
@@ -86,7 +86,7 @@ class Result:
         The folder appears whole or not at all. One that holds an earlier result is replaced, and one
         that holds anything else is refused.
         """
-        with staged(out, owned=_FILES) as folder:
+        with staged(out, owned=self._FILES) as folder:
             (folder / "results.json").write_text(self.to_json(), encoding="utf-8")
             for_spreadsheet(self.estimates).write_csv(folder / "estimates.csv")
             (folder / "report.html").write_text(self.to_html(), encoding="utf-8")

@@ -57,45 +57,41 @@ def _decides_transfer(row: Record) -> bool:
     return is_drop and _is_judged(row) and is_headline(row) and not is_baseline(row)
 
 
-def _transfer(evidence: Evidence) -> str:
-    return _drop(evidence) + _best_source(evidence)
-
-
-def _best_source(evidence: Evidence) -> str:
+def best_source(rows: Sequence[Record]) -> str:
     """Say which study's model does best elsewhere, and whether the intervals set it apart."""
     means = [
         row
-        for row in evidence.rows
+        for row in rows
         if row["metric"] == "mean_others"
         and row["low"] is not None
         and is_headline(row)
         and not is_baseline(row)
     ]
     # Each model, task and variant ranks the studies anew. The one quoted is the best at predicting.
-    rankings = [rows for rows in grouped(means, ["task", "model", "variant"]) if len(rows) > 2]
+    rankings = [own for own in grouped(means, ["task", "model", "variant"]) if len(own) > 2]
     if not rankings:
         return ""
     ranking = max(
-        rankings, key=lambda rows: (rows[0]["variant"] == "prediction", sum(row["value"] for row in rows))
+        rankings, key=lambda own: (own[0]["variant"] == "prediction", sum(row["value"] for row in own))
     )
     best, *others = sorted(ranking, key=itemgetter("value"), reverse=True)
     apart = all(best["low"] > row["high"] for row in others)
     doubt = ", though its targets may be easier" if apart else ", but another study may do as well"
     return (
-        f" Trained on {key_text(best, 'study')}, the {label(best, ['model'])} model has the highest mean "
+        f"Trained on {key_text(best, 'study')}, the {label(best, ['model'])} model has the highest mean "
         f"AUROC elsewhere, {measured(best)}{doubt}."
     )
 
 
-def _drop(evidence: Evidence) -> str:
-    row = max(evidence.worst, key=lambda row: (harm(row), row["value"]))
+def _transfer(evidence: Evidence) -> str:
+    row = max(evidence.deciding, key=lambda row: (row["finding"], harm(row), row["value"]))
     model = label(row, ["model"])
     drop = f"{measured(row)} from {key_text(row, 'study')} to {key_text(row, 'target')}"
     drop += f" for the {model} model" if model else ""
-    if evidence.level == "within":
-        return f"It held in what was tested: AUROC drops by at most {drop}.{_level_elsewhere(evidence)}"
-    if evidence.level == "inconclusive":
-        return f"These data cannot tell: AUROC drops by up to {drop}.{_level_elsewhere(evidence)}"
+    if evidence.level in ("within", "inconclusive"):
+        opening = "It held in what was tested" if evidence.level == "within" else "These data cannot tell"
+        which = "the largest drop" if len(evidence.deciding) > 1 else "the drop"
+        return f"{opening}: {which} in AUROC is {drop}.{_level_elsewhere(evidence)}"
     n_pairs, n_worse = (
         len(grouped(rows, ["study", "target"])) for rows in (evidence.deciding, evidence.worst)
     )

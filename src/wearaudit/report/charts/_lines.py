@@ -1,5 +1,6 @@
 """Charts with an estimate on each line: intervals against the band, bars, and the pyramid."""
 
+import textwrap
 from dataclasses import replace
 
 from wearaudit.report._figures import MAX_LINES, Figure, grouped, weightiest
@@ -24,6 +25,7 @@ from wearaudit.report.charts._style import (
 )
 
 _STEP = 20
+_LABEL_LETTERS = 56
 # In a narrow window each label stands above its line, which needs the room.
 _TALL = {"usermeta": {"narrowStretch": 1.8}}
 _LINE: Spec = {"y": {"field": "line", "type": "ordinal", "axis": None, "scale": {"padding": 0}}}
@@ -56,9 +58,13 @@ def lines(figure: Figure) -> Drawing:
     first = {id(group[0]) for group in groups}
     data = [
         _datum(row, scale, line, series[id(row)])
-        | ({"label": label(row, figure.label_keys) or "all"} if id(row) in first else {})
+        | (_named(label(row, figure.label_keys) or "all") if id(row) in first else {})
         for line, row in enumerate(rows)
     ]
+    bands = {(datum["band_low"], datum["band_high"]) for datum in data if "band_low" in datum}
+    if scale.log and len(bands) == 1:
+        # A ratio that is shown only for comparison has no verdict, but is read against the same band.
+        data = [dict(zip(("band_low", "band_high"), *bands, strict=True)) | datum for datum in data]
     colour = {"color": coded(names, colours, always=by_verdict)}
     point = _LINE | colour | {"x": scale.channel("value"), "tooltip": {"field": "tip"}}
     whisker = _LINE | {"x": scale.channel("low"), "x2": {"field": "high"}}
@@ -78,6 +84,7 @@ def lines(figure: Figure) -> Drawing:
         *guide_layers("x", 1 if scale.log and chart.guide is None else chart.guide),
         *([_divider()] if len(groups) < len(rows) else []),
         *marks,
+        *(_arrowhead(end, scale, colour) for end in ("low", "high") if any(end in d["cuts"] for d in data)),
         _labels(),
         _margin("narrow ? '' : datum.text", "width + 14"),
         _margin("datum.people", "width + (narrow ? 6 : 30 + textWidth)", MUTED),
@@ -98,7 +105,7 @@ def pyramid(figure: Figure) -> Drawing:
         for row in group:
             datum: Spec = _datum(row, half, line, series[id(row)])
             if row is group[0]:
-                datum["label"] = label(row, figure.label_keys)
+                datum |= _named(label(row, figure.label_keys))
             flipped = {key: -datum[key] for key in ("value", "low", "high") if key in datum}
             data.append(datum if datum["series"] else datum | flipped)
     x = replace(half, low=-half.high).channel("value")
@@ -115,7 +122,23 @@ def pyramid(figure: Figure) -> Drawing:
 def _datum(row: Record, scale: Scale, line: int, series: int) -> Spec:
     count = "" if row["n_participants"] is None else f"n = {row['n_participants']:,}"
     words = {"text": measured(row), "people": count, "tip": tip(row), "finding": row["finding"]}
-    return scale.place(row) | words | {"line": line, "series": series}
+    return scale.place(row) | words | {"line": line, "series": series, "cuts": scale.cuts(row)}
+
+
+def _named(text: str) -> Spec:
+    """Return a line's label, and a long one also in two halves, which stand one above the other."""
+    halves = textwrap.wrap(text, max(len(text) // 2 + 10, _LABEL_LETTERS - 10), max_lines=2, placeholder="…")
+    return {"label": text} | ({"halves": halves} if len(text) > _LABEL_LETTERS else {})
+
+
+def _arrowhead(end: str, scale: Scale, colour: Spec) -> Spec:
+    """Return the mark of an interval that goes on beyond the axis."""
+    shape = "triangle-left" if end == "low" else "triangle-right"
+    return {
+        "transform": [{"filter": f"indexof(datum.cuts, '{end}') >= 0"}],
+        "mark": {"type": "point", "shape": shape, "filled": False, "size": 60, "opacity": 1},
+        "encoding": _LINE | colour | {"x": scale.channel(end)},
+    }
 
 
 def _bar(encoding: Spec) -> Spec:
@@ -137,9 +160,11 @@ def _labels() -> Spec:
     """Return the labels: beside their lines, or above them in a narrow window."""
     mark = {
         "type": "text",
-        "text": expr("datum.label"),
+        "text": expr("narrow ? datum.label : datum.halves || datum.label"),
+        "fontSize": expr("!narrow && datum.halves ? 10.5 : 12"),
+        "lineHeight": 10,
         "x": expr("narrow ? 0 : -10"),
-        "dy": expr("narrow ? -12 : 0"),
+        "dy": expr("narrow ? -12 : datum.halves ? -5 : 0"),
         "align": expr("narrow ? 'left' : 'right'"),
         "limit": expr("narrow ? width : 340"),
     }

@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from dataclasses import replace
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median
 
 from wearaudit.report._figures import Figure, grouped
@@ -12,6 +13,7 @@ from wearaudit.report.charts._lines import lines
 from wearaudit.report.charts._style import (
     BAND,
     COLOURS,
+    DASHED,
     INK,
     NUMBER,
     SHAPES,
@@ -70,12 +72,21 @@ def curve(figure: Figure) -> Drawing | None:
     layers = [
         {"mark": {"type": "area", "color": BAND}, "encoding": band},
         *guide_layers("y", chart.guide),
+        *([_diagonal(places, x, scale)] if chart.diagonal else []),
         {"mark": {"type": "area", "opacity": 0.16}, "encoding": ribbon},
         *([{"mark": {"type": "rule", "opacity": 0.5}, "encoding": ribbon}] if len(places) <= 12 else []),
         {"mark": {"type": "line"}, "encoding": line},
         {"mark": point, "encoding": line | _TIP | {"shape": coded(names, SHAPES)}},
     ]
     return Drawing(layered(data, layers, 240, names=names), rows)
+
+
+def _diagonal(places: list[float], x: Spec, scale: Scale) -> Spec:
+    return {
+        "data": {"values": [{"at": places[0]}, {"at": places[-1]}]},
+        "mark": {"type": "line", "clip": True, "strokeWidth": 1} | DASHED,
+        "encoding": {"x": x, "y": scale.channel("at")},
+    }
 
 
 def _mark_stretches(data: list[Spec]) -> None:
@@ -162,6 +173,7 @@ def tradeoff(figure: Figure) -> Drawing | None:
         | {
             "series": series[id(x)],
             "mark": place + 1,
+            "marks": "",
             "label": f"{label(y, keys)}: {value_of(y)} at {value_of(x)}",
             "tip": f"{tip(x)}; {tip(y)}",
         }
@@ -192,7 +204,7 @@ def tradeoff(figure: Figure) -> Drawing | None:
         "fontWeight": "bold",
     }
     # Points crowd together, so they are numbered and named in a list under the plot.
-    key = {"type": "text", "text": expr("datum.mark + '  ' + datum.label"), "align": "left", "x": 0}
+    key = {"type": "text", "text": expr("datum.mark + '. ' + datum.label"), "align": "left", "x": 0}
     key |= {"y": expr("height + 46 + 16 * datum.mark"), "limit": expr("width")}
     layers: list[Spec] = [
         {"mark": band, "encoding": {"x": across.channel("x_band_low"), "x2": {"field": "x_band_high"}}},
@@ -212,17 +224,20 @@ def tradeoff(figure: Figure) -> Drawing | None:
 
 
 def _number_crowds(data: list[Spec], across: Scale, up: Scale) -> None:
-    """Let the first of several points that nearly coincide carry the numbers of them all."""
-    for datum in data:
-        first = next(
-            other
-            for other in data
-            if (other is datum or other.get("marks"))
-            and abs(other["x_value"] - datum["x_value"]) <= 0.06 * (across.high - across.low)
-            and abs(other["y_value"] - datum["y_value"]) <= 0.04 * (up.high - up.low)
-        )
-        datum["marks"] = ""
-        first["marks"] += f"{', ' if first['marks'] else ''}{datum['mark']}"
+    """Let the rightmost of several points that nearly coincide carry the numbers of them all."""
+    crowds: list[list[Spec]] = []
+    for datum in sorted(data, key=itemgetter("x_value"), reverse=True):
+        for crowd in crowds:
+            # The numbers run to the left, so a longer list covers more points.
+            covered = 0.03 * (len(crowd) + 1) * (across.high - across.low)
+            level = abs(crowd[0]["y_value"] - datum["y_value"]) <= 0.04 * (up.high - up.low)
+            if level and crowd[0]["x_value"] - datum["x_value"] <= covered:
+                crowd.append(datum)
+                break
+        else:
+            crowds.append([datum])
+    for first, *others in crowds:
+        first["marks"] = ", ".join(map(str, sorted(datum["mark"] for datum in (first, *others))))
 
 
 def _agree(x: Record, y: Record) -> bool:

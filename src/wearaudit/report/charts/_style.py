@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Any, NamedTuple
 
 from wearaudit.report._catalogue import metric_of
@@ -26,6 +27,7 @@ THEME: Spec = {
     "text": {"fontSize": 12, "color": INK},
     "title": {"anchor": "start", "color": INK, "fontSize": 14, "subtitleColor": MUTED, "offset": 12},
 }
+DASHED: Spec = {"color": MUTED, "strokeDash": [3, 3]}
 NUMBER = ",.6~r"
 _LEGEND_LETTERS = 110
 _RATIO_TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10, 20, 50, 100)
@@ -57,6 +59,12 @@ class Scale:
                 places[end] = self.high if row[end] is None else self._clamp(row[end])
         return {prefix + name: float(f"{place:.6g}") for name, place in places.items()}
 
+    def cuts(self, row: Record) -> list[str]:
+        """Return the ends of a row's interval that are open or lie beyond the axis."""
+        if row["low"] is row["high"] is None:
+            return []
+        return [end for end in ("low", "high") if row[end] is None or self._clamp(row[end]) != row[end]]
+
     def channel(self, field: str) -> Spec:
         """Return the encoding of a field on this axis."""
         axis: Spec = {"format": ",.2~%" if self.percent else NUMBER, "tickCount": 6, "labelOverlap": "greedy"}
@@ -85,22 +93,17 @@ def scale_of(
     if log:
         core = [math.log(value) for value in [1, *core] if value > 0]
         ends = [math.log(value) if value > 0 else -math.inf for value in ends]
-    reach = max(max(core) - min(core), 1 if log else max(map(abs, core)), 0.5)
+    centre = median(core)
+    usual = median([abs(end - centre) for end in ends if math.isfinite(end)] or [0])
+    reach = max(max(core) - min(core), 1 if log else max(map(abs, core)), 0.5, 2 * usual)
     low = max(min(core + ends), min(core) - reach)
     high = min(max(core + ends), max(core) + reach)
     margin = 0.04 * (high - low) or 0.05
     percent = all(metric.percent for metric in metrics.values())
     low = 0 if low >= 0 > low - margin and not log else low - margin
     high = 1 if high <= 1 < high + margin and not log else high + margin
-    title = title or (
-        capital(clip(metrics[rows[0]["metric"]].label))
-        if len(metrics) == 1
-        else "Ratio"
-        if log
-        else "Share"
-        if percent
-        else "Value"
-    )
+    mixed = "Ratio" if log else "Share" if percent else "Value"
+    title = title or (capital(clip(metrics[rows[0]["metric"]].label)) if len(metrics) == 1 else mixed)
     if log:
         return Scale(math.exp(max(low, -30)), math.exp(min(high, 30)), True, False, f"{title} (log scale)")
     return Scale(low, high, False, percent, title)
@@ -132,7 +135,7 @@ def tip(row: Record) -> str:
 
 def guide_layers(channel: str, value: float | None) -> list[Spec]:
     """Return the dashed line that marks a value, if there is one."""
-    mark = {"type": "rule", "color": MUTED, "strokeDash": [3, 3]}
+    mark = {"type": "rule"} | DASHED
     encoding = {channel: {"datum": value, "type": "quantitative"}}
     return [] if value is None else [{"data": {"values": [{}]}, "mark": mark, "encoding": encoding}]
 

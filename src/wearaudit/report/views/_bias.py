@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from wearaudit.report.views import ANY, Chart, Metric, View
+from wearaudit.report.views._common import AGAINST_THE_BAND, CALIBRATION, DISAGREEMENTS, GROUPS
 
 METRICS = {
     "mean_steps": Metric("mean daily steps", harm=0.55),
@@ -29,10 +30,8 @@ METRICS = {
     "absent_share": Metric("share of the population absent from training", percent=True, harm=0.8),
 }
 
-_GROUPS = ("attribute", "group")
 _MODELS = ("model", "variant")
 _HEADLINE = {"condition": None, "attribute": ANY}
-_BAND = "A line wholly outside the shaded band is a gap; one that crosses its edge is inconclusive."
 
 
 def _by_group(
@@ -45,7 +44,7 @@ def _by_group(
     guide: float | None = 1,
 ) -> Chart:
     """Return a chart of intervals with a line a group."""
-    return Chart("intervals", title, reading, metrics, where, _GROUPS, series, split, guide=guide)
+    return Chart("intervals", title, reading, metrics, where, GROUPS, series, split, guide=guide)
 
 
 _QUESTIONS = Chart(
@@ -64,7 +63,7 @@ VIEWS = (
         charts=(
             _by_group(
                 "The outcome against the reference group",
-                f"Left of 1 the group has less than its reference. {_BAND}",
+                f"Left of 1 the group has less than its reference. {AGAINST_THE_BAND}",
                 "mean_steps_ratio",
                 "affected_share_ratio",
             ),
@@ -76,10 +75,7 @@ VIEWS = (
             ),
             _QUESTIONS,
         ),
-        advice="Decide whether a model should reproduce this gap, and say so where you report it.",
-        method="Seven sources of bias were examined [@yfantidou2023]. Mean daily steps and their Gini "
-        "coefficient were compared between groups, with 95% intervals from leave-one-participant-out "
-        "variances.",
+        advice="Decide whether a model should reproduce these gaps, and say so where you report it.",
     ),
     View(
         "bias.representation",
@@ -99,11 +95,11 @@ VIEWS = (
                 "A short bar is a group about which the study can say little.",
                 metrics=("participants",),
                 where={"attribute": ANY},
-                rows=_GROUPS,
+                rows=GROUPS,
             ),
             _by_group(
                 "Positive days against the reference group",
-                f"The ratio of base rates, before any model. {_BAND}",
+                f"The ratio of base rates, before any model. {AGAINST_THE_BAND}",
                 "base_rate_ratio",
             ),
             Chart(
@@ -111,11 +107,10 @@ VIEWS = (
                 "Smallest gap that so many people could detect",
                 "A true gap in base rate below this would be missed more than one time in five.",
                 metrics=("detectable_gap",),
-                rows=_GROUPS,
+                rows=GROUPS,
             ),
         ),
         advice="Recruit more people from the thin groups, or limit your claims to those who were enrolled.",
-        method="Group shares were compared with reference populations, and base rates between groups.",
     ),
     View(
         "bias.measurement",
@@ -125,14 +120,14 @@ VIEWS = (
         charts=(
             _by_group(
                 "Wear against the reference group",
-                f"Left of 1 the group gives fewer valid days, or fewer hours a day. {_BAND}",
+                f"Left of 1 the group gives fewer valid days, or fewer hours a day. {AGAINST_THE_BAND}",
                 "valid_days_ratio",
                 "wear_hours_ratio",
                 series=("signal",),
             ),
             _by_group(
                 "Days worn and days missing, less the reference group's",
-                f"Right of 0 the group has a larger share of such days. {_BAND}",
+                f"Right of 0 the group has a larger share of such days. {AGAINST_THE_BAND}",
                 "valid_day_share_difference",
                 "missing_share_difference",
                 where={"signal": ("steps", "heart_rate", "resting_heart_rate", "sleep_minutes")},
@@ -141,7 +136,7 @@ VIEWS = (
             ),
             _by_group(
                 "Use of each device, less the reference group's",
-                f"Right of 0 the group uses the device more often. {_BAND}",
+                f"Right of 0 the group uses the device more often. {AGAINST_THE_BAND}",
                 "device_share_difference",
                 where={},
                 series=("condition",),
@@ -153,8 +148,7 @@ VIEWS = (
                 "mean_steps_ratio",
             ),
         ),
-        advice="Find out why this group is recorded differently, and repeat the analysis within one device.",
-        method="Wear, missingness, exclusions and any mix of devices were compared between groups.",
+        advice="Find out why groups are recorded differently, and repeat the analysis within one device.",
     ),
     View(
         "bias.aggregation",
@@ -164,7 +158,7 @@ VIEWS = (
         charts=(
             _by_group(
                 "Positive predictions against the reference group",
-                f"A model further from 1 than the data's own ratio of base rates amplifies it. {_BAND}",
+                f"A model further from 1 than the data's base rates widens their gap. {AGAINST_THE_BAND}",
                 "base_rate_ratio",
                 "selection_rate_ratio",
                 where={"condition": (None, "data")},
@@ -179,7 +173,8 @@ VIEWS = (
             ),
             _by_group(
                 "Errors against the reference group",
-                "The worst-served subgroup was sought among half of the people and measured on the others.",
+                "Right of 1 the model errs more often for the group. A worst-served subgroup was sought "
+                "among half of the people and measured on the others.",
                 "error_rate_ratio",
                 "false_negative_rate_ratio",
                 where=_HEADLINE | {"variant": "unaware"},
@@ -193,9 +188,7 @@ VIEWS = (
                 series=("model",),
             ),
         ),
-        advice="Decide which error matters most for this group, then compare the mitigations and their cost.",
-        method="Models with and without the attributes were cross-fitted by participant, and their ratios "
-        "between groups were set against those of the data.",
+        advice="Decide which error matters most for these groups, then compare the mitigations' costs.",
     ),
     View(
         "bias.learning",
@@ -204,7 +197,7 @@ VIEWS = (
         charts=(
             _by_group(
                 "What personalising does to a group's ratio",
-                f"Left of 1 the group loses positive predictions to its reference. {_BAND}",
+                f"Left of 1 the group loses positive predictions to its reference. {AGAINST_THE_BAND}",
                 "personalisation_ratio",
                 series=("model",),
             ),
@@ -217,15 +210,14 @@ VIEWS = (
             ),
             _by_group(
                 "Positive predictions of the personalised model",
-                f"Each group against its reference. {_BAND}",
+                f"Each group against its reference. {AGAINST_THE_BAND}",
                 "selection_rate_ratio",
                 series=("model",),
             ),
         ),
-        advice="Keep the shared model unless personalising lowers this group's errors.",
+        advice="Keep the shared model unless personalising lowers the errors of the groups concerned.",
         # Most of its rates restate the shared model's, whose gaps entered earlier.
         weight=0.6,
-        method="The last layer of the frozen shared model was refitted for each group.",
     ),
     View(
         "bias.evaluation",
@@ -248,27 +240,10 @@ VIEWS = (
                 series=("model",),
                 guide=None,
             ),
-            Chart(
-                "curve",
-                "Calibration",
-                "Where scores are calibrated, the observed rate equals the mean score.",
-                metrics=("observed_rate",),
-                series=("group",),
-                split=("attribute", "model"),
-                x_title="Mean score",
-            ),
-            Chart(
-                "notes",
-                "Metrics that disagree",
-                "A ratio within the band can hide a gap in one kind of error.",
-                metrics=("metric_disagreement",),
-                where={"variant": "unaware"},
-                rows=_GROUPS,
-            ),
+            CALIBRATION,
+            DISAGREEMENTS,
         ),
-        advice="Report this group's errors on a random test set, with more than one metric.",
-        method="Ranking and calibration were compared between groups, and selection rates on a random test "
-        "set with those on one subsampled to equal base rates.",
+        advice="Report each group's errors on a random test set, with more than one metric.",
     ),
     View(
         "bias.deployment",
@@ -302,7 +277,5 @@ VIEWS = (
             _QUESTIONS,
         ),
         advice="Test the model on the missing people before it is used for them.",
-        method="Performance was reweighted to the target population by raking, and measured on each group "
-        "after training without it.",
     ),
 )

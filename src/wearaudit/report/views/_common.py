@@ -1,7 +1,8 @@
-"""The metrics that several sections share. A rate's ratio and difference take its name and harm."""
+"""What several sections share."""
 
-from wearaudit.report.views import Metric
+from wearaudit.report.views import Chart, Metric
 
+# A rate's ratio and difference take its name and harm.
 METRICS = {
     "base_rate": Metric("base rate", percent=True, harm=0.5),
     "selection_rate": Metric("selection rate", percent=True, harm=0.8),
@@ -12,6 +13,7 @@ METRICS = {
     "error_rate": Metric("error rate", percent=True, harm=0.7),
     "average_odds_difference": Metric("average odds difference", harm=0.4),
     "average_absolute_odds_difference": Metric("average absolute odds difference", harm=0.4),
+    "accuracy": Metric("accuracy", percent=True),
     "auroc": Metric("AUROC", harm=0.8),
     "average_precision": Metric("average precision", harm=0.6),
     "auroc_drop": Metric("drop in AUROC", harm=0.9),
@@ -36,3 +38,28 @@ NAMES = {
     ("reference", "us"): "US",
     ("attribute", "bmi"): "BMI",
 }
+
+GROUPS = ("attribute", "group")
+PAIR = ("study", "target")
+AGAINST_THE_BAND = (
+    "A line wholly outside the shaded band is a gap; one that crosses its edge is inconclusive."
+)
+
+CALIBRATION = Chart(
+    "curve",
+    "Calibration",
+    "Calibrated scores follow the dashed line, on which the observed rate equals the mean score.",
+    metrics=("observed_rate",),
+    series=("group",),
+    split=("attribute", "model"),
+    x_title="Mean score",
+    diagonal=True,
+)
+DISAGREEMENTS = Chart(
+    "notes",
+    "Metrics that disagree",
+    "A ratio within the band can hide a gap in one kind of error.",
+    metrics=("metric_disagreement",),
+    where={"variant": ("unaware", None)},
+    rows=GROUPS,
+)

@@ -1,6 +1,7 @@
 """How the audit of someone's predictions, and the trial of mitigations, are shown."""
 
 from wearaudit.report.views import ANY, Chart, Metric, View
+from wearaudit.report.views._common import AGAINST_THE_BAND, CALIBRATION, DISAGREEMENTS, GROUPS
 
 METRICS = {
     "calibration_gap": Metric("mean score less observed rate", harm=0.5),
@@ -13,21 +14,16 @@ METRICS = {
     "root_mean_squared_error": Metric("root mean squared error", harm=0.6),
     "excluded_share": Metric("share of rows left out", percent=True, harm=0.4),
     "metric_disagreement": Metric("error ratios outside the band that a summary hides", harm=0.5),
-    "accuracy": Metric("accuracy", percent=True),
     "disparity": Metric("largest gap between groups"),
     "levelling_down": Metric("levelling down (1 is yes)"),
 }
 
-_GROUPS = ("attribute", "group")
 _HEADLINE = {"condition": None}
 _ERRORS = ("error_rate", "mean_absolute_error")
 _RATIOS = tuple(
     f"{name}_ratio" for name in ("selection_rate", "false_negative_rate", "false_positive_rate", *_ERRORS)
 )
-_AGAINST_THE_BAND = (
-    "Each line is a group against its reference, with a 95% interval. A line wholly outside the shaded "
-    "band is a gap; one that crosses its edge is inconclusive."
-)
+_READING = f"Each line is a group against its reference. {AGAINST_THE_BAND}"
 
 VIEWS = (
     View(
@@ -39,47 +35,33 @@ VIEWS = (
             Chart(
                 "intervals",
                 "Ratios to the reference group",
-                _AGAINST_THE_BAND,
+                _READING,
                 metrics=_RATIOS,
                 where=_HEADLINE,
-                rows=_GROUPS,
+                rows=GROUPS,
                 series=("model",),
                 split=("metric",),
                 guide=1,
             ),
-            Chart(
-                "notes",
-                "Metrics that disagree",
-                "A ratio within the band can hide a gap in one kind of error.",
-                metrics=("metric_disagreement",),
-                rows=_GROUPS,
-            ),
+            DISAGREEMENTS,
             Chart(
                 "intervals",
                 "Each group's own values",
                 "Each line is one group's value with its 95% interval.",
                 metrics=("selection_rate", *_ERRORS, "mean_error", "auroc"),
                 where=_HEADLINE | {"group": ANY},
-                rows=_GROUPS,
+                rows=GROUPS,
                 series=("model",),
                 split=("metric",),
             ),
-            Chart(
-                "curve",
-                "Calibration",
-                "Where scores are calibrated, the observed rate equals the mean score.",
-                metrics=("observed_rate",),
-                series=("group",),
-                split=("attribute", "model"),
-                x_title="Mean score",
-            ),
+            CALIBRATION,
             Chart(
                 "intervals",
                 "Positives found in each class",
-                "Each class is set against all the others. " + _AGAINST_THE_BAND,
+                "Each class is set against all the others. " + _READING,
                 metrics=("true_positive_rate_ratio",),
                 where={"condition": ANY},
-                rows=(*_GROUPS, "condition"),
+                rows=(*GROUPS, "condition"),
                 series=("model",),
                 guide=1,
             ),
@@ -88,14 +70,12 @@ VIEWS = (
                 "Change in error from the first model",
                 "Both models are measured on the same people. Left of the line is fewer errors.",
                 metrics=tuple(f"{name}_change" for name in _ERRORS),
-                rows=_GROUPS,
+                rows=GROUPS,
                 series=("model",),
                 guide=0,
             ),
         ),
-        advice="Decide which error matters most here, then compare mitigations with wearaudit.mitigate.",
-        method="Predictions were compared between groups with 95% intervals from leave-one-participant-out "
-        "variances.",
+        advice="Decide which error matters most here, then compare mitigations with `wearaudit.mitigate`.",
     ),
     View(
         "bias.intersections",
@@ -106,7 +86,7 @@ VIEWS = (
             Chart(
                 "intervals",
                 "Ratios to the reference cell",
-                _AGAINST_THE_BAND,
+                _READING,
                 metrics=tuple(f"{name}_ratio" for name in ("selection_rate", *_ERRORS)),
                 rows=("group",),
                 series=("model",),
@@ -115,7 +95,6 @@ VIEWS = (
             ),
         ),
         advice="Recruit more people like those in the worst-served cell, and check their labels.",
-        method="Every pair of attributes was crossed and compared in the same way.",
     ),
     View(
         "bias.subgroups",
@@ -126,7 +105,7 @@ VIEWS = (
             Chart(
                 "intervals",
                 "The subgroup's error against everyone else's",
-                _AGAINST_THE_BAND,
+                _READING,
                 metrics=tuple(f"{name}_ratio" for name in _ERRORS),
                 rows=("group",),
                 series=("model",),
@@ -134,7 +113,6 @@ VIEWS = (
             ),
         ),
         advice="Look at how this subgroup's data were recorded before relying on its predictions.",
-        method="The worst-served subgroup was sought among some participants and measured on the rest.",
     ),
     View(
         "bias.mitigation",
@@ -179,7 +157,5 @@ VIEWS = (
             ),
         ),
         advice="Choose the method whose cost is acceptable, and avoid any that only levels down.",
-        method="Mitigations were cross-fitted by participant and compared with the unmitigated model on "
-        "held-out people.",
     ),
 )

@@ -1,6 +1,7 @@
 """How the risks of re-identification are shown."""
 
 from wearaudit.report.views import Chart, Metric, View
+from wearaudit.report.views._common import GROUPS
 
 METRICS = {
     "extrapolated_top1_accuracy": Metric("top-1 accuracy, extrapolated", percent=True, harm=0.2),
@@ -57,9 +58,6 @@ VIEWS = (
             ),
         ),
         advice="Do not release these signals as they are: run `wearaudit protect` first.",
-        method="Re-identification risk was measured by matching held-out participants' later days to every "
-        "participant's earlier days, with the best of several attackers [@svensen2020], "
-        "and by sliding known days along each record.",
     ),
     View(
         "privacy.gallery_size",
@@ -130,7 +128,7 @@ VIEWS = (
                 "Groups whose intervals overlap widely are not shown to differ.",
                 metrics=_TOP1,
                 where={"variant": "other_period"},
-                rows=("attribute", "group"),
+                rows=GROUPS,
                 series=("days",),
                 split=("study", "signal"),
             ),
@@ -145,12 +143,11 @@ VIEWS = (
                 "intervals",
                 "Telling each group from the rest, on held-out people",
                 "0.5 is guessing. An interval wholly above it means that the signals reveal the attribute.",
-                rows=("attribute", "group"),
+                rows=GROUPS,
                 split=("study",),
                 guide=0.5,
             ),
         ),
-        method="Attributes were inferred from the signals by ridge regression on other participants.",
     ),
     View(
         "privacy.thesis",

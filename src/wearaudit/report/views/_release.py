@@ -35,10 +35,6 @@ _COSTS = Chart(
     split=("study",),
     x_title="Error",
 )
-_METHOD = (
-    "Each defence was attacked in the same and in another period by a feature attacker who knew the defence "
-    "and was retrained on the defended data, and its risk was the worse of the two top-1 accuracies."
-)
 
 VIEWS = (
     View(
@@ -88,15 +84,22 @@ VIEWS = (
         ),
         advice="Run `wearaudit protect` to find the mildest defence that meets your risk.",
         weight=0,
-        method=_METHOD,
     ),
     View(
         "privacy.release",
         "The protected release",
         "The defence that was applied, the attack on it under each threat, and its cost. A low "
         "figure means that these attacks failed.",
-        charts=(_THREATS, _COSTS),
-        method=_METHOD,
+        charts=(
+            Chart(
+                "table",
+                "Risk and what is left",
+                "The risk is the worse of the two threats. An AUROC of 0.5 leaves nothing of the task.",
+                metrics=("release_risk", "information_kept", "task_auroc"),
+            ),
+            _THREATS,
+            _COSTS,
+        ),
     ),
     View(
         "privacy.link",

@@ -1,12 +1,11 @@
 """How the tests of a model across studies are shown."""
 
 from wearaudit.report.views import Chart, Metric, View
+from wearaudit.report.views._common import PAIR
 
-_PAIR = ("study", "target")
 _MAIN = ("boosted", "adaptive", "custom", None)
 
 METRICS = {
-    "accuracy": Metric("accuracy", percent=True),
     "accuracy_drop": Metric("drop in accuracy", harm=0.5),
     "auroc_gap": Metric("AUROC short of the target's own", harm=0.7),
     "mean_others": Metric("mean AUROC on the other studies"),
@@ -48,7 +47,7 @@ VIEWS = (
                 "Every model, with intervals",
                 "A model earns its complexity only where it lies clearly right of the baselines.",
                 metrics=("auroc",),
-                rows=_PAIR,
+                rows=PAIR,
                 series=("model",),
                 split=("task", "variant"),
                 guide=0.5,
@@ -68,16 +67,13 @@ VIEWS = (
                 "Both models meet the same people, so a harder target does not count against the source.",
                 metrics=("auroc_gap",),
                 where={"model": _MAIN},
-                rows=_PAIR,
+                rows=PAIR,
                 series=("model",),
                 split=("task", "variant"),
                 guide=0,
             ),
         ),
         advice="Train on the study where the model will be used, or pool labelled people from it.",
-        method="Following Kasl et al. [@kasl2024], illness models read each signal's deviation from the "
-        "participant's own earlier days. They were cross-validated over participants within each study, and "
-        "trained on the whole of one study to be tested on another.",
     ),
     View(
         "transfer.shift",
@@ -92,7 +88,7 @@ VIEWS = (
                 "The two parts add up to the drop. Below 0, the model does better in the target.",
                 metrics=("auroc_drop", "accuracy_drop", "covariate_part", "concept_part"),
                 where={"model": _MAIN},
-                rows=_PAIR,
+                rows=PAIR,
                 series=("metric",),
                 split=("task", "variant", "model", "condition"),
                 x_title="Source less target",
@@ -104,7 +100,7 @@ VIEWS = (
                 "Given only for a drop distinct from 0. Parts of opposite sign put it outside 0 to 100%.",
                 metrics=("concept_share",),
                 where={"model": _MAIN},
-                rows=_PAIR,
+                rows=PAIR,
                 split=("task", "variant", "model"),
             ),
             Chart(
@@ -112,18 +108,25 @@ VIEWS = (
                 "Prevalence, target over source",
                 "Away from 1, the model's probabilities and precision will be off even if its AUROC holds.",
                 metrics=("prevalence_ratio",),
-                rows=_PAIR,
+                rows=PAIR,
                 split=("task",),
                 guide=1,
             ),
             Chart(
                 "intervals",
                 "How far apart the inputs lie",
-                "An AUROC of 0.5 means that the studies' days cannot be told apart. Under 10% overlap, no "
-                "drop is split.",
-                metrics=("overlap", "domain_auroc"),
-                rows=_PAIR,
-                split=("task", "variant", "metric"),
+                "At 0.5 the studies' days cannot be told apart; at 1 they have nothing in common.",
+                metrics=("domain_auroc",),
+                rows=PAIR,
+                split=("task", "variant"),
+                guide=0.5,
+            ),
+            Chart(
+                "table",
+                "Overlap of the inputs",
+                "Under 10%, no drop is split.",
+                metrics=("overlap",),
+                split=("task", "variant"),
             ),
             Chart(
                 "intervals",
@@ -131,7 +134,7 @@ VIEWS = (
                 "Above 1, there are more positive days than the model's probabilities expect.",
                 metrics=("calibration_ratio",),
                 where={"model": _MAIN},
-                rows=_PAIR,
+                rows=PAIR,
                 series=("model",),
                 split=("task", "variant"),
                 guide=1,
@@ -139,8 +142,6 @@ VIEWS = (
         ),
         advice="Label some people of the target and retrain; reweighting can help only with the part due to "
         "different inputs.",
-        method="Changes in performance were decomposed into covariate and concept shift on a shared "
-        "distribution [@cai2023], weighted by a calibrated domain classifier cross-fitted by participant.",
     ),
     View(
         "transfer.drivers",
@@ -154,7 +155,7 @@ VIEWS = (
                 "Each signal is used as a score by itself, on inputs that both studies share. Away from 0, "
                 "it means something else in the target.",
                 metrics=("signal_auroc_change",),
-                rows=(*_PAIR, "signal"),
+                rows=(*PAIR, "signal"),
                 split=("task",),
                 guide=0,
             ),
@@ -163,7 +164,7 @@ VIEWS = (
                 "Signals whose values moved",
                 "Target less source, in mean absolute deviations.",
                 metrics=("signal_mean_shift", "signal_spread_shift"),
-                rows=(*_PAIR, "signal"),
+                rows=(*PAIR, "signal"),
                 series=("metric",),
                 split=("task",),
                 x_title="Change, in typical deviations",
@@ -174,7 +175,7 @@ VIEWS = (
                 "Regions in which the drop gathers",
                 "Regions were found on half the people and measured on the other half.",
                 metrics=("region_concept_part", "region_covariate_part"),
-                rows=(*_PAIR, "model", "group"),
+                rows=(*PAIR, "model", "group"),
             ),
         ),
         advice="Check how the named input is recorded in each study.",
@@ -190,7 +191,7 @@ VIEWS = (
                 "Episodes caught beyond chance",
                 "The share caught, less the share of equally long healthy spells that hold an alert.",
                 metrics=("episodes_caught_above_chance",),
-                rows=_PAIR,
+                rows=PAIR,
                 series=("model",),
                 split=("task", "variant"),
                 guide=0,
@@ -200,7 +201,7 @@ VIEWS = (
                 "False alerts",
                 "A value far from that of the source on itself means that the threshold did not carry over.",
                 metrics=("false_alerts_per_month",),
-                rows=_PAIR,
+                rows=PAIR,
                 series=("model",),
                 split=("task", "variant"),
             ),

@@ -1,8 +1,7 @@
 """How the matrix under other conditions, and its remedies, are shown."""
 
 from wearaudit.report.views import Chart, Metric, View
-
-_PAIR = ("study", "target")
+from wearaudit.report.views._common import GROUPS, PAIR
 
 METRICS = {
     "auroc_gain": Metric("gain in AUROC"),
@@ -23,7 +22,7 @@ VIEWS = (
                 "AUROC by group",
                 "Each colour is a training study. A group is shown if enough of it had a positive day.",
                 metrics=("auroc",),
-                rows=("attribute", "group"),
+                rows=GROUPS,
                 series=("study",),
                 split=("task", "target", "model"),
                 guide=0.5,
@@ -90,7 +89,7 @@ VIEWS = (
                 "Loss from another study's settings",
                 "The target's own model with its own tuned settings, less with those that the source chose.",
                 metrics=("auroc_gap",),
-                rows=_PAIR,
+                rows=PAIR,
                 series=("condition",),
                 split=("task",),
                 guide=0,
@@ -117,7 +116,7 @@ VIEWS = (
                 "Gain over the unchanged model",
                 "A remedy helps where its whole interval lies above 0.",
                 metrics=("auroc_gain",),
-                rows=_PAIR,
+                rows=PAIR,
                 series=("condition",),
                 split=("task", "model"),
                 guide=0,
@@ -127,7 +126,7 @@ VIEWS = (
                 "Calibration before and after",
                 "At 1, the model expects as many positive days as there are.",
                 metrics=("calibration_ratio",),
-                rows=_PAIR,
+                rows=PAIR,
                 series=("condition",),
                 split=("task", "model"),
                 guide=1,
@@ -152,7 +151,7 @@ VIEWS = (
                 "People needed to recover the loss",
                 "Given only where the target's own model is clearly better than the source's.",
                 metrics=("people_to_recover",),
-                rows=(*_PAIR, "group"),
+                rows=(*PAIR, "group"),
             ),
         ),
     ),
@@ -166,7 +165,7 @@ VIEWS = (
                 "table",
                 "Share of the target's people who are also in the source",
                 "Copies that were rescaled or given noise are not found.",
-                rows=_PAIR,
+                rows=PAIR,
             ),
         ),
         advice="Remove the shared people from one study before pooling or comparing them.",

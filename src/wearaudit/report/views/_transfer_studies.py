@@ -1,6 +1,7 @@
 """How the comparison of studies is shown."""
 
 from wearaudit.report.views import ANY, Chart, Metric, View
+from wearaudit.report.views._common import GROUPS
 
 METRICS = {
     "study_share": Metric("share of the study", percent=True),
@@ -30,7 +31,7 @@ VIEWS = (
                 "A bar shorter than the population's marks a group that the study has too few of.",
                 metrics=("study_share", "population_share"),
                 where={"condition": None},
-                rows=("attribute", "group"),
+                rows=GROUPS,
                 series=("metric", "reference"),
                 x_title="Share of people",
             ),
@@ -69,8 +70,6 @@ VIEWS = (
                 guide=0,
             ),
         ),
-        method="Each participant's mean resting heart rate was regressed on the recorded demographics by "
-        "ordinary least squares, within studies and pooled with a study term [@kasl2024].",
     ),
     View(
         "transfer.profiles",
@@ -102,7 +101,7 @@ VIEWS = (
                 "Weekend less weekday",
                 "Each person is compared with themselves. A night counts for the morning on which it ends.",
                 metrics=("weekend_difference",),
-                rows=("attribute", "group"),
+                rows=GROUPS,
                 series=("study",),
                 split=("signal",),
                 guide=0,
