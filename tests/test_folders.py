@@ -60,3 +60,13 @@ def test_someone_s_file_with_one_of_our_names_is_not_replaced(tmp_path):
     with pytest.raises(InputError, match="exists already"), staged_file(tmp_path / "b.txt"):
         pass
     assert content(tmp_path) == {"b.txt": "mine"}
+
+
+@pytest.mark.parametrize("url", ["s3://bucket/study", Path("s3://bucket/study")])
+def test_a_url_is_not_taken_for_a_local_folder(tmp_path, monkeypatch, url):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="is a URL"):
+        write(url, "personal")
+    with pytest.raises(InputError, match="is a URL"), staged_file(url):
+        pass
+    assert not list(tmp_path.iterdir())

@@ -1,6 +1,7 @@
 """Outputs that appear whole or not at all, and never take the place of someone's files."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator
@@ -26,7 +27,7 @@ def check_output(out: StrPath, *, owned: Collection[str]) -> None:
         Glob patterns, relative to `out`, of what such an output holds. The first names the file that every
         such output has. Files in subfolders must match too.
     """
-    folder = Path(out)
+    folder = _local(out)
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -41,6 +42,14 @@ def check_output(out: StrPath, *, owned: Collection[str]) -> None:
                 f"The output folder '{out}' holds other files, such as '{path.relative_to(folder)}'. "
                 "Name a new or empty folder."
             )
+
+
+def _local(out: StrPath) -> Path:
+    """Refuse a URL, which `Path` would take for a folder of that name on this machine."""
+    # `Path` has already turned the two slashes into one. A single letter is a drive.
+    if re.match(r"[A-Za-z][\w+.-]+::?/", Path(out).as_posix()):
+        raise InputError(f"The output '{out}' is a URL. Write to a local path, and copy the result there.")
+    return Path(out)
 
 
 @contextmanager
@@ -92,7 +101,7 @@ def _swap(old: list[Path], new: list[Path], folder: Path, scratch: Path) -> None
 @contextmanager
 def staged_file(out: StrPath) -> Iterator[Path]:
     """Give a path to write, which becomes the new file `out` only if the block ends without an error."""
-    target = Path(out).resolve()
+    target = _local(out).resolve()
     if target.exists():
         raise InputError(f"The output '{out}' exists already. Name a new file, or remove that one.")
     with _scratch(target.parent) as scratch:

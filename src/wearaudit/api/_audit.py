@@ -8,7 +8,9 @@ from typing import Any, Literal, get_args
 
 from wearaudit import bias
 from wearaudit._folders import StrPath
+from wearaudit._names import names_of
 from wearaudit.api._read import read
+from wearaudit.api._results import cohort_result
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config, ConfigLike, load_config
 from wearaudit.errors import InputError
@@ -77,21 +79,14 @@ def audit(
         rows = [
             row for question in questions for row in _answer(question, studies, settings, runner, estimator)
         ]
-    result = Result.from_rows(
-        rows,
-        command="audit",
-        seed=settings.seed,
-        min_group=settings.min_group,
-        config=settings.model_dump(mode="json"),
-        inputs=[study.describe() for study in studies],
-    )
+    result = cohort_result("audit", rows, settings, studies)
     if out is not None:
         result.save(out)
     return result
 
 
 def _questions(only: str | Sequence[str] | None) -> list[Question]:
-    wanted = [only] if isinstance(only, str) else only or QUESTIONS
+    wanted = names_of(only) or QUESTIONS
     for question in wanted:
         if question not in QUESTIONS:
             raise InputError(f"There is no audit '{question}'. Choose from {', '.join(QUESTIONS)}.")

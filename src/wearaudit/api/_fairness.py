@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wearaudit._names import Names, names_of
 from wearaudit.bias.metrics import (
     Decoded,
     Intake,
     Kind,
-    Names,
     Outcomes,
     Panel,
     Value,
     decode,
-    names_of,
     person_means,
     prediction_rows,
 )

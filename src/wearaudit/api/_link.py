@@ -5,8 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from wearaudit._folders import StrPath, check_output, staged
+from wearaudit._folders import StrPath, staged
 from wearaudit.api._read import read
+from wearaudit.api._results import cohort_result
 from wearaudit.cohort import Cohort
 from wearaudit.config import ConfigLike, load_config
 from wearaudit.errors import InputError
@@ -14,7 +15,6 @@ from wearaudit.privacy.release import find_candidates
 from wearaudit.report import Result, for_spreadsheet
 
 _MATCHES = "matches.csv"
-_FILES = (_MATCHES, "results.json", "estimates.csv", "report.html")
 _MOST_CANDIDATES = 100
 
 
@@ -28,16 +28,13 @@ class Linkage(Result):
         `known`, `rank`, `candidate`, `confidence`, `evidence` and `decision`. Only this table names people.
     """
 
-    matches: pl.DataFrame
+    _FILES = (_MATCHES, *Result._FILES)
 
-    @staticmethod
-    def check_output(out: StrPath) -> None:
-        """Raise `InputError` if `save` would refuse this folder."""
-        check_output(out, owned=_FILES)
+    matches: pl.DataFrame
 
     def save(self, out: StrPath) -> Path:
         """Write ``matches.csv`` beside the report and its tables, and return the report's path."""
-        with staged(out, owned=_FILES) as folder:
+        with staged(out, owned=self._FILES) as folder:
             report = super().save(folder)
             for_spreadsheet(self.matches).write_csv(folder / _MATCHES)
         return Path(out) / report.name
@@ -110,14 +107,7 @@ def link(
     matches, rows = find_candidates(
         sought, searched, settings, top=top, min_confidence=min_confidence, presence=presence
     )
-    result = Result.from_rows(
-        rows,
-        command="link",
-        seed=settings.seed,
-        min_group=settings.min_group,
-        config=settings.model_dump(mode="json"),
-        inputs=[sought.describe(), searched.describe()],
-    )
+    result = cohort_result("link", rows, settings, [sought, searched])
     linkage = Linkage(result.estimates, result.skipped, result.run, matches)
     if out is not None:
         linkage.save(out)

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._names import Names, names_of
 from wearaudit.bias import mitigation
-from wearaudit.bias.metrics import Grouping, Intake, Kind, Names, Outcomes, Value, decode, names_of
+from wearaudit.bias.metrics import Grouping, Intake, Kind, Outcomes, Value, decode
 from wearaudit.bias.mitigation import METHODS, UNMITIGATED, Constraint, MitigatedModel, Sample, Terms
 from wearaudit.config import load_config
 from wearaudit.errors import InputError

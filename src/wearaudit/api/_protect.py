@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from wearaudit._folders import StrPath, check_output
+from wearaudit._names import names_of
 from wearaudit.api._read import read
+from wearaudit.api._results import cohort_result
 from wearaudit.cohort import COHORT_FILES, Cohort, is_stored, open_cohort
 from wearaudit.config import ConfigLike, Defence, load_config
 from wearaudit.errors import InputError
@@ -103,20 +105,11 @@ def protect(
         if is_stored(out) and not is_release(open_cohort(out)):
             raise InputError(f"The output '{out}' holds a study, not a release. Name a new or empty folder.")
     study = read(cohort)
-    decision = decide(
-        study, settings, max_risk=max_risk, keep=[keep] if isinstance(keep, str) else list(keep)
-    )
+    decision = decide(study, settings, max_risk=max_risk, keep=names_of(keep))
     summary = "\n".join(map(for_terminal, decision.account))
     if not decision.approved:
         raise RiskNotMetError(f"{summary}\nNothing was written.")
-    result = Result.from_rows(
-        decision.rows,
-        command="protect",
-        seed=settings.seed,
-        min_group=settings.min_group,
-        config=settings.model_dump(mode="json"),
-        inputs=[study.describe()],
-    )
+    result = cohort_result("protect", decision.rows, settings, [study])
     name = "release" if out is None else Path(out).resolve().name
     written = write_release(study, decision.plan, decision.people, secret, out=out, name=name)
     return Release(written, decision.plan.defence, result, summary)

@@ -29,7 +29,7 @@ def export(
 
 
 def withdraw(
-    cohort: Annotated[Path, typer.Argument(metavar="COHORT", help="A stored cohort, which is changed.")],
+    cohort: Annotated[str, typer.Argument(metavar="COHORT", help="A stored cohort, which is changed.")],
     participant: Annotated[list[str], typer.Option(metavar="ID", help="Whom to remove. Repeatable.")],
 ) -> None:
     """Remove people from a stored cohort, with all that was derived from them."""

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 import wearaudit
-from wearaudit.cli._options import FailOnOption, Out, finish
+from wearaudit.cli._options import FailOnOption, Out, finish, pairs
 from wearaudit.errors import InputError
 
 Columns = list[str] | None
@@ -74,29 +74,20 @@ def fairness(
         score=score,
         threshold=threshold,
         groups=group,
-        reference=_pairs("--reference", reference),
+        reference=pairs("--reference", reference, "sex=male"),
         positive=positive,
         weight=weight,
         min_group=min_group,
         independent_rows=independent_rows,
         benefit=None if positive_is is None else positive_is == "benefit",
         kind=kind,
-        cuts={name: _numbers(text) for name, text in _pairs("--cut", cut).items()},
+        cuts={name: _numbers(text) for name, text in pairs("--cut", cut, "age=30,65").items()},
         intersections=intersections,
         features=feature,
         weigh_people_alike=weigh_people_alike,
         seed=seed,
     )
     finish(result, out, fail_on)
-
-
-def _pairs(option: str, given: Columns) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for item in given or ():
-        name, _, value = item.partition("=")
-        if not name or not value or pairs.setdefault(name, value) != value:
-            raise InputError(f"{option} is {item!r}. Write it as COLUMN=VALUE, once for a column.")
-    return pairs
 
 
 def _numbers(text: str) -> list[float]:

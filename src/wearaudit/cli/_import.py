@@ -5,12 +5,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from wearaudit.errors import InputError
+import wearaudit
+from wearaudit.cli._options import pairs
 
 
 def import_study(
     sources: Annotated[
-        list[Path], typer.Argument(metavar="SOURCE...", help="Folders, zips or files of one study.")
+        list[str], typer.Argument(metavar="SOURCE...", help="Folders, zips or files of one study.")
     ],
     out: Annotated[Path, typer.Option(metavar="COHORT", help="Folder for the cohort.")],
     name: Annotated[str | None, typer.Option(help="The study's name; by default its folder's.")] = None,
@@ -44,22 +45,15 @@ def import_study(
     ] = False,
 ) -> None:
     """Read a study, device exports or plain tables, and store them as a cohort."""
-    from wearaudit.api._read import read
     from wearaudit.report import for_terminal
 
-    columns = {}
-    for pair in column or ():
-        ours, _, theirs = (part.strip() for part in pair.partition("="))
-        if not (ours and theirs) or ours in columns:
-            raise InputError(f"--column takes each NAME=THEIRS once, as in steps=StepTotal, not {pair!r}.")
-        columns[ours] = theirs
-    cohort = read(
+    cohort = wearaudit.read(
         sources,
         out=out,
         name=name,
         format=format,
         timezone=timezone,
-        columns=columns,
+        columns=pairs("--column", column, "steps=StepTotal"),
         labels=label or (),
         date_order=date_order,
         decimal=decimal,

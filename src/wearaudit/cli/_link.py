@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import wearaudit
 from wearaudit.cli._options import ConfigFile, Seed
 
 
@@ -24,8 +25,6 @@ def link(
     seed: Seed = None,
 ) -> None:
     """Test whether known recordings can be found in your release."""
-    import wearaudit
-
     linkage = wearaudit.link(
         known,
         release,

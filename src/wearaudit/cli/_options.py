@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from wearaudit.errors import InputError
+
 if TYPE_CHECKING:
     from wearaudit.report import Result
 
@@ -22,6 +24,16 @@ ConfigFile = Annotated[
 FailOnOption = Annotated[
     Literal["outside", "inconclusive"] | None, typer.Option(help="Exit with status 1 on such a verdict.")
 ]
+
+
+def pairs(option: str, given: list[str] | None, example: str) -> dict[str, str]:
+    """Return the values of a repeated ``NAME=VALUE`` option by name."""
+    values: dict[str, str] = {}
+    for item in given or ():
+        name, _, value = (part.strip() for part in item.partition("="))
+        if not (name and value) or values.setdefault(name, value) != value:
+            raise InputError(f"{option} is {item!r}. Write it like {example}, once for a column.")
+    return values
 
 
 def finish(result: "Result", out: Path, fail_on: Literal["outside", "inconclusive"] | None = None) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+import wearaudit
 from wearaudit.cli._options import CohortPath, ConfigFile
 
 
@@ -48,13 +49,11 @@ def protect(
     unit: Annotated[Literal["person-day", "person"] | None, _defence("What epsilon protects.")] = None,
 ) -> None:
     """Write a release that meets a stated risk, or exit with status 1 and write nothing."""
-    from wearaudit.api._protect import RiskNotMetError, check_apart
-    from wearaudit.api._protect import protect as write
-    from wearaudit.report import Result
+    from wearaudit.api._protect import check_apart
 
     if report:
         check_apart(report, [cohort, out], "the input or the release")
-        Result.check_output(report)
+        wearaudit.Result.check_output(report)
     stated = {
         "drop_signals": drop,
         "resolution": resolution,
@@ -65,7 +64,7 @@ def protect(
         "unit": unit,
     }
     try:
-        release = write(
+        release = wearaudit.protect(
             cohort,
             out,
             max_risk=max_risk,
@@ -75,7 +74,7 @@ def protect(
             config=config,
             seed=seed,
         )
-    except RiskNotMetError as refusal:
+    except wearaudit.RiskNotMetError as refusal:
         typer.echo(str(refusal), err=True)
         raise typer.Exit(1) from None
     typer.echo(f"{release.summary}\n\nRelease: {out}")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+import wearaudit
 from wearaudit.cli._options import FailOnOption, MinGroup, Out, Seed, finish
 
 
@@ -28,10 +29,7 @@ def shift(
     fail_on: FailOnOption = None,
 ) -> None:
     """Explain why your own model scores differently on two tables."""
-    import wearaudit
-    from wearaudit.report import Result
-
-    Result.check_output(out)
+    wearaudit.Result.check_output(out)
     result = wearaudit.shift(
         source,
         target,

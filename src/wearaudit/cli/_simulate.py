@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+import wearaudit
+
 
 def simulate(
     *,
@@ -26,7 +28,6 @@ def simulate(
     ] = None,
 ) -> None:
     """Write a simulated study whose truth is known."""
-    import wearaudit
     from wearaudit.simulation import SIMULATED_SIGNALS, Effects
 
     wearaudit.simulate(
