@@ -9,6 +9,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 from wearaudit.stats import (
     Band,
     Interval,
+    change,
     difference,
     linear_combination,
     logarithm,
@@ -98,12 +99,30 @@ def test_unanimous_people_count_as_one_trial_each():
     assert mean_interval([10] * 20, bounds=(0, 10)).low == pytest.approx(8.2, abs=0.01)
 
 
+@pytest.mark.parametrize("usual", [0.995, 0.98])
 @pytest.mark.parametrize("n_people", [30, 70])
-def test_a_share_near_one_leaves_room_for_people_the_sample_missed(n_people):
+def test_a_share_near_one_leaves_room_for_people_the_sample_missed(n_people, usual):
     rng = np.random.default_rng(0)
-    chances = np.where(rng.random((400, n_people)) < 0.03, 0, 0.995)
+    chances = np.where(rng.random((400, n_people)) < 0.03, 0, usual)
     found = [rate_interval(hits, [20] * n_people) for hits in rng.binomial(20, chances)]
-    assert np.mean([low <= 0.97 * 0.995 <= high for _, low, high in found]) > 0.93
+    assert np.mean([low <= 0.97 * usual <= high for _, low, high in found]) > 0.93
+
+
+def test_a_lower_share_never_has_a_higher_lower_limit():
+    lows = [rate_interval(100 - misses * (np.arange(71) % 3), [100] * 71).low for misses in range(12)]
+    assert lows == sorted(lows, reverse=True)
+
+
+def test_a_gap_between_rare_events_is_still_found():
+    rng = np.random.default_rng(0)
+    rare, common = (ratio_of_sums(rng.binomial(100, p, 100), [100] * 100) for p in (0.01, 0.03))
+    assert ratio(rare, common, disjoint=True).interval.high < 0.5
+
+
+def test_no_change_in_a_few_people_leaves_room_for_others():
+    errors = share([(1, 3), (2, 2), (0, 4), (3, 1), (1, 3)])
+    room = rate_interval([0] * 5, [4] * 5).high
+    assert change(errors, errors).interval == pytest.approx((0, -room, room))
 
 
 def test_nothing_over_nothing_is_undefined():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from wearaudit.stats import auroc, auroc_interval, average_precision
+from wearaudit.stats import auroc, average_precision
 
 RNG = np.random.default_rng(0)
 PERSON = np.repeat(np.arange(60), 15)
@@ -33,5 +33,5 @@ def test_one_label_is_undefined(ours, label):
 
 
 def test_a_perfect_ranking_of_few_people_is_not_certain():
-    value, low, high = auroc_interval(LABEL[:120], LABEL[:120], PERSON[:120])
+    value, low, high = auroc(LABEL[:120], LABEL[:120], PERSON[:120]).interval
     assert low < 0.7 < value == high == 1

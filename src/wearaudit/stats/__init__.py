@@ -1,7 +1,8 @@
 """Statistics in which the participant is the unit."""
 
-from wearaudit.stats._bands import band_labels, default_cuts, parse_band, parse_bands
+from wearaudit.stats._bands import CUSTOMARY_CUTS, Span, band_labels, default_cuts, parse_band, parse_bands
 from wearaudit.stats._contrasts import (
+    change,
     difference,
     largest_magnitude,
     linear_combination,
@@ -18,11 +19,12 @@ from wearaudit.stats._estimates import (
     Interval,
     Row,
     Skipped,
+    verdict_of,
 )
 from wearaudit.stats._groups import POOLED, UNKNOWN, as_labels, groups_of, in_display_order, usable_cuts
 from wearaudit.stats._limits import Limits
-from wearaudit.stats._power import inconclusive_note, people_needed, verdict_of
-from wearaudit.stats._ranking import auroc, auroc_interval, average_precision, average_precision_interval
+from wearaudit.stats._power import inconclusive_note, people_needed
+from wearaudit.stats._ranking import auroc, average_precision
 from wearaudit.stats._splits import assign_folds, person_codes, sample_people
 from wearaudit.stats._statistic import (
     Codes,
@@ -35,9 +37,10 @@ from wearaudit.stats._statistic import (
     ratio_of_sums,
     wilson_interval,
 )
-from wearaudit.stats._table import SCHEMA, tabulate
+from wearaudit.stats._table import SCHEMA, tabulate, too_few
 
 __all__ = [
+    "CUSTOMARY_CUTS",
     "DIFFERENCE_BAND",
     "KEYS",
     "POOLED",
@@ -53,14 +56,14 @@ __all__ = [
     "Row",
     "Scale",
     "Skipped",
+    "Span",
     "Statistic",
     "as_labels",
     "assign_folds",
     "auroc",
-    "auroc_interval",
     "average_precision",
-    "average_precision_interval",
     "band_labels",
+    "change",
     "default_cuts",
     "difference",
     "effective_people",
@@ -80,6 +83,7 @@ __all__ = [
     "ratio_of_sums",
     "sample_people",
     "tabulate",
+    "too_few",
     "usable_cuts",
     "verdict_of",
     "weighted_sums",

@@ -13,7 +13,7 @@ from wearaudit.stats._statistic import Floats
 
 Span = tuple[float, float]
 
-_CUSTOMARY_CUTS = {"age": (30.0, 45.0, 65.0), "bmi": (18.5, 25.0, 30.0)}
+CUSTOMARY_CUTS = {"age": (30.0, 45.0, 65.0), "bmi": (18.5, 25.0, 30.0)}
 _NUMBER = r"(-?\d{1,15}(?:\.\d{1,15})?)"
 _OPEN = re.compile(rf"(<=|>=|<|>|≤|≥|under|over) ?{_NUMBER}")
 _UPWARDS = re.compile(rf"{_NUMBER} ?(?:\+|(?:and|or) (?:over|older|above|more))")
@@ -90,7 +90,7 @@ def band_labels(cuts: Sequence[float], *, whole: bool) -> list[str]:
 def default_cuts(name: str, values: Floats, *, min_group: int) -> list[float]:
     """Return customary cuts for age and BMI, else round quartiles, leaving no band too small."""
     ordered = np.sort(values)
-    for cuts in (_CUSTOMARY_CUTS.get(name.lower(), ()), _round_quartiles(ordered)):
+    for cuts in (CUSTOMARY_CUTS.get(name.lower(), ()), _round_quartiles(ordered)):
         kept, used = [], 0
         for cut in cuts:
             below = int(ordered.searchsorted(cut))

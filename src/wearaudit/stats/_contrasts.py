@@ -9,26 +9,44 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from wearaudit.stats._limits import LEVELS, Limits
-from wearaudit.stats._statistic import Floats, Statistic
+from wearaudit.stats._statistic import NEGLIGIBLE_VARIANCE, Floats, Statistic
+
+
+def _side_by_side(parts: Sequence[Statistic]) -> list[Limits]:
+    """Return each part's limits, with room for people as extreme as those whom any part has met.
+
+    Without that room, a person or two who always have a rare event make a gap by falling in one group.
+    With room for any person imaginable, no gap between rare events could be found.
+    """
+    lowest, highest = zip(*(part.extremes for part in parts), strict=True)
+    return [part.limits_among(min(lowest), max(highest)) for part in parts]
 
 
 def weighted_sums(
-    parts: Sequence[Statistic], weights: Sequence[Sequence[float]], *, disjoint: bool = False
+    parts: Sequence[Statistic],
+    weights: Sequence[Sequence[float]],
+    *,
+    disjoint: bool = False,
+    n_metrics: int = 1,
 ) -> list[Limits]:
     """Return the limits of several weighted sums of the same statistics, one a row of weights.
 
-    ``disjoint`` promises that the statistics share no person, which saves looking for any.
+    ``disjoint`` promises that the statistics share no person, which saves looking for any. If they
+    measure ``n_metrics`` different things, they come in that many equal runs.
     """
     values = np.array([part.value for part in parts])
     if np.isnan(values).any():
         return [Limits.unknown() for _ in weights]
-    below = values[:, None] - np.array([part.limits.low for part in parts])
-    above = np.array([part.limits.high for part in parts]) - values[:, None]
+    run = len(parts) // n_metrics
+    limits = [each for at in range(0, len(parts), run) for each in _side_by_side(parts[at : at + run])]
+    below = values[:, None] - np.array([part.low for part in limits])
+    above = np.array([part.high for part in limits]) - values[:, None]
     correlations = np.eye(len(parts))
     for i, j in () if disjoint else combinations(range(len(parts)), 2):
         correlations[i, j] = correlations[j, i] = parts[i].correlation(parts[j])
@@ -54,7 +72,7 @@ def ratio(group: Statistic, reference: Statistic, *, disjoint: bool = False) -> 
     """Return ``group`` over ``reference``, neither being negative; undefined over 0."""
     if math.isnan(group.value) or not reference.value > 0:
         return Limits.unknown()
-    top, bottom = group.limits, reference.limits
+    top, bottom = _side_by_side([group, reference])
     correlation = 0.0 if disjoint else group.correlation(reference)
     low = _lower_ratio(top.value, top.low, bottom.value, bottom.high, correlation)
     inverse = _lower_ratio(bottom.value, bottom.low, top.value, top.high, correlation)
@@ -109,6 +127,16 @@ def linear_combination(*terms: tuple[float, Statistic]) -> Statistic:
     influence = deviations / math.sqrt(1 - 1 / max(len(people), 2))
     value = sum(weight * part.value for weight, part in terms)
     return Statistic(value, influence, people, min(part.effective for _, part in terms))
+
+
+def change(after: Statistic, before: Statistic) -> Limits:
+    """Return ``after`` less ``before``, with each person compared to themselves."""
+    paired = linear_combination((1, after), (-1, before))
+    if after.scale != "share" or paired.variance > NEGLIGIBLE_VARIANCE or math.isnan(paired.value):
+        return paired.limits
+    # Everyone seen changed alike, which still leaves room for a share of people who would not.
+    value, room = paired.value, replace(paired, value=0.0, scale="share").limits.high
+    return Limits(value, np.maximum(value - room, -1), np.minimum(value + room, 1))
 
 
 def logarithm(part: Statistic) -> Statistic:

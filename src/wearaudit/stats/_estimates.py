@@ -1,7 +1,8 @@
 """The rows that every analysis yields."""
 
-from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+import math
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import NamedTuple, Self
 
 
 class Interval(NamedTuple):
@@ -18,6 +19,22 @@ class Band(NamedTuple):
     low: float | None
     high: float | None
     log: bool = False
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The two ends, infinite where they are open."""
+        return -math.inf if self.low is None else self.low, math.inf if self.high is None else self.high
+
+
+def verdict_of(interval: Interval, band: Band) -> str:
+    """Return `outside` or `within` if the whole interval is so placed, else `inconclusive` or `undefined`."""
+    value, low, high = interval
+    if value is None or not math.isfinite(value):
+        return "undefined"
+    (low, high), (floor, ceiling) = Band(low, high).ends, band.ends
+    if high < floor or low > ceiling:
+        return "outside"
+    return "within" if floor <= low and high <= ceiling else "inconclusive"
 
 
 RATIO_BAND = Band(0.8, 1.25, log=True)
@@ -78,6 +95,10 @@ class Estimate:
     band: Band | None = None
     p_value: float | None = None
     note: str | None = None
+
+    def noted(self, note: str | None) -> Self:
+        """Return the row with a sentence, if there is one, added to its note."""
+        return replace(self, note=f"{self.note} {note}" if self.note else note) if note else self
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from wearaudit.stats._bands import Span, band_labels, default_cuts, parse_band, parse_bands
+from wearaudit.stats._bands import CUSTOMARY_CUTS, Span, band_labels, default_cuts, parse_band, parse_bands
 
 UNKNOWN = "unknown"
 POOLED = "other (pooled)"
@@ -61,7 +61,7 @@ def groups_of(
     if len(known) and numbers.null_count() == text.null_count():
         finite = numbers.filter(numbers.is_finite()).to_numpy()
         whole = bool((finite == np.round(finite)).all())
-        customary = values.name.lower() in {"age", "bmi"} and len(known) > 2 and (finite > 15).any()
+        customary = values.name.lower() in CUSTOMARY_CUTS and len(known) > 2 and (finite > 15).any()
         coded = codes or (whole and re.search(_CODE_NAMES, values.name.lower()))
         if not cuts and not coded and len(finite) and (len(known) > _MOST_CODES or customary):
             cuts = default_cuts(values.name, finite, min_group=min_group)

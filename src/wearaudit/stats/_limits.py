@@ -49,8 +49,20 @@ class Limits(NamedTuple):
         level = float(np.exp(np.interp(0.0, reach, np.log(LEVELS))))
         if people is None or ends[0] == self.value:
             return level
-        points = np.array([self.value, ends[0], edge])
-        value, end, edge = np.log(points) if band.log and points.all() else points
-        degrees = max(people - 1, 1.0)
-        t = abs((value - edge) / (value - end)) * stdtrit(degrees, 0.975)
-        return max(level, float(2 * stdtr(degrees, -t)))
+        return max(level, t_test(self.interval, band, people))
+
+
+def t_test(interval: Interval, band: Band, people: float) -> float:
+    """Read a t test on so many people off the side of an interval that faces the band; 1 if none does."""
+    (value, low, high), (floor, ceiling) = interval, band.ends
+    if value is None or floor <= value <= ceiling:
+        return 1.0
+    end, edge = (high, floor) if value < floor else (low, ceiling)
+    if end is None:
+        return 1.0
+    if band.log and min(value, end, edge) > 0:
+        value, end, edge = math.log(value), math.log(end), math.log(edge)
+    if end == value:
+        return 0.0
+    degrees = max(people - 1, 1.0)
+    return float(2 * stdtr(degrees, -abs((value - edge) / (value - end)) * stdtrit(degrees, 0.975)))

@@ -11,21 +11,6 @@ from wearaudit.stats._estimates import Band, Interval
 _POWER = 2.04
 
 
-def verdict_of(interval: Interval, band: Band) -> str:
-    """Return the verdict that the table of estimates will give this interval."""
-    value, low, high = (math.nan if x is None else x for x in interval)
-    floor, ceiling = _ends(band)
-    if math.isnan(value):
-        return "undefined"
-    if high < floor or low > ceiling:
-        return "outside"
-    return "within" if floor <= low and high <= ceiling else "inconclusive"
-
-
-def _ends(band: Band) -> tuple[float, float]:
-    return -math.inf if band.low is None else band.low, math.inf if band.high is None else band.high
-
-
 def people_needed(interval: Interval, band: Band, n_participants: int) -> float:
     """Return about how many more people would give a verdict, four times in five.
 
@@ -37,7 +22,7 @@ def people_needed(interval: Interval, band: Band, n_participants: int) -> float:
     >>> people_needed(Interval(0.2, 0.0, 0.4), Band(-0.1, 0.1), 40)
     290.0
     """
-    points = [math.nan if x is None else x for x in (*interval, *_ends(band))]
+    points = [math.nan if x is None else x for x in (*interval, *band.ends)]
     if band.log and all(0 < x < math.inf for x in points):
         points = [math.log(x) for x in points]
     value, low, high, floor, ceiling = points

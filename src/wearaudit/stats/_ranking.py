@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wearaudit.stats._estimates import Interval
 from wearaudit.stats._statistic import Codes, Floats, Statistic, effective_people, without_each
 
 
@@ -105,17 +104,3 @@ def _share(value: float, influence: Floats, people: Codes, effective: float) -> 
     if effective < 1 + 1e-9:
         influence = np.zeros(len(people))
     return Statistic(value, influence, people, effective, "share")
-
-
-def auroc_interval(
-    label: ArrayLike, score: ArrayLike, person_codes: ArrayLike, weight: ArrayLike | None = None
-) -> Interval:
-    """Return :func:`auroc` with its 95% interval."""
-    return auroc(label, score, person_codes, weight).interval
-
-
-def average_precision_interval(
-    label: ArrayLike, score: ArrayLike, person_codes: ArrayLike, weight: ArrayLike | None = None
-) -> Interval:
-    """Return :func:`average_precision` with its 95% interval."""
-    return average_precision(label, score, person_codes, weight).interval

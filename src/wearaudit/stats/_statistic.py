@@ -23,7 +23,7 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.integer[Any]]
 Scale = Literal["share", "positive", "real"]
 
-_NEGLIGIBLE = 1e-24
+NEGLIGIBLE_VARIANCE = 1e-24
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,18 +77,42 @@ class Statistic:
     @cached_property
     def limits(self) -> Limits:
         """The value with its limits."""
-        value = self.value
+        return self.limits_among(0.0, 1.0)
+
+    def limits_among(self, lowest: float, highest: float) -> Limits:
+        """Return the limits, supposing that people's own shares range from ``lowest`` to ``highest``.
+
+        Stray events say nothing of people who have them far more often, of whom the sample may hold none.
+        So a share's limits leave room for as many of those as the limit of a share of 0 does.
+        """
+        if self.scale != "share" or math.isnan(self.value):
+            return self._seen_limits
+        (value, low, high), squares = self._seen_limits, self._critical**2
+        unseen = squares / (self.effective + squares)
+        return Limits(value, np.minimum(low, 1 - unseen * (1 - lowest)), np.maximum(high, unseen * highest))
+
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The lowest and the highest share of an ordinary person that would move a share as someone does."""
+        pulls = self.value + self.influence * (self.effective - 1)
+        return max(float(pulls.min(initial=1)), 0.0), min(float(pulls.max(initial=0)), 1.0)
+
+    @cached_property
+    def _critical(self) -> Floats:
+        return _student(max(round(self.effective - 1, 1), 1.0))
+
+    @cached_property
+    def _seen_limits(self) -> Limits:
+        """The limits from the spread among the people in the sample."""
+        value, critical = self.value, self._critical
         if math.isnan(value):
             return Limits.unknown()
-        critical = _critical(max(round(self.effective - 1, 1), 1.0))
         if self.scale == "share":
             spread = value * (1 - value)
             # People who all agree say nothing of how others differ: each then counts as one trial.
-            informative = spread > 0 and self.variance > _NEGLIGIBLE
+            informative = spread > 0 and self.variance > NEGLIGIBLE_VARIANCE
             trials = spread / self.variance if informative else self.effective
-            low, high = _score_limits(value, trials, critical)
-            low = np.minimum(low, 1 - _unseen(1 - value, self.effective, critical))
-            return Limits(value, low, np.maximum(high, _unseen(value, self.effective, critical)))
+            return Limits(value, *_score_limits(value, trials, critical))
         if self.n_participants < 2:
             return Limits.unknown(value)
         margin = critical * math.sqrt(self.variance)
@@ -107,7 +131,7 @@ class Statistic:
 
     def correlation(self, other: Statistic) -> float:
         """Return the correlation with another statistic, through the people that they share."""
-        if min(self.variance, other.variance) <= _NEGLIGIBLE:
+        if min(self.variance, other.variance) <= NEGLIGIBLE_VARIANCE:
             return 0.0
         at = np.minimum(other.people.searchsorted(self.people), len(other.people) - 1)
         shared = other.people[at] == self.people
@@ -116,7 +140,7 @@ class Statistic:
 
 
 @lru_cache(maxsize=4096)
-def _critical(degrees: float) -> Floats:
+def _student(degrees: float) -> Floats:
     return np.asarray(-stdtrit(degrees, LEVELS / 2), dtype=np.float64)
 
 
@@ -128,16 +152,6 @@ def _score_limits(share: float, trials: float, critical: Floats) -> tuple[Floats
     high = 1 - (1 - share) ** 2 / (1 - share + pull / 2 + half)
     # Rounding must not put a limit on the wrong side of the value.
     return np.minimum(low, share), np.maximum(high, share)
-
-
-def _unseen(share: float, people: float, critical: Floats) -> Floats:
-    """Return the least that the upper limit of a share near 0 may be.
-
-    A few stray events say nothing of people who have them all the time, of whom the sample may hold
-    none. So until the events add up to 0.3 of a person's rows the limit is that of no event at
-    all, and this floor fades out by twice as many.
-    """
-    return critical**2 / (people + critical**2) * min(max(2 - share * people / 0.3, 0.0), 1.0)
 
 
 def effective_people(weights: Floats) -> float:

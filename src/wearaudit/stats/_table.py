@@ -1,25 +1,33 @@
 """From estimates to the one tidy table: size threshold, verdicts and control of false discoveries."""
 
+import math
 from collections.abc import Iterable
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from wearaudit.stats._estimates import KEYS, Estimate
+from wearaudit.stats._estimates import KEYS, Band, Estimate, Interval, verdict_of
+from wearaudit.stats._limits import t_test
 
 FALSE_DISCOVERY_RATE = 0.05
+# The test of a row that does not say how many people it rests on.
+_USUAL_PEOPLE = 30
 
-_FIELDS = pl.Schema(
+SCHEMA = pl.Schema(
     {key: pl.Int64() if key == "days" else pl.String() for key in KEYS}
     | {name: pl.Float64() for name in ("position", "value", "low", "high")}
-    | {"n_participants": pl.Int64(), "note": pl.String(), "p_value": pl.Float64()}
+    | {"n_participants": pl.Int64(), "verdict": pl.String(), "finding": pl.Boolean()}
+    | {name: pl.Float64() for name in ("band_low", "band_high", "p_value")}
+    | {"note": pl.String()}
 )
-SCHEMA = pl.Schema(
-    {name: dtype for name, dtype in _FIELDS.items() if name not in ("note", "p_value")}
-    | {"verdict": pl.String(), "finding": pl.Boolean(), "band_low": pl.Float64(), "band_high": pl.Float64()}
-    | {"p_value": pl.Float64(), "note": pl.String()}
-)
+_keys_of = attrgetter(*KEYS)
+
+
+def too_few(min_group: int) -> str:
+    """Return the note on a value that rests on too few people."""
+    return f"Fewer than {min_group} participants."
 
 
 def tabulate(estimates: Iterable[Estimate], *, min_group: int = 5) -> pl.DataFrame:
@@ -36,79 +44,46 @@ def tabulate(estimates: Iterable[Estimate], *, min_group: int = 5) -> pl.DataFra
     >>> tabulate([row]).select("verdict", "finding").row(0)
     ('outside', True)
     """
-    rows = list(estimates)
-    bands = [row.band or (None, None, False) for row in rows]
-    table = pl.DataFrame(
-        [pl.Series(name, [getattr(row, name) for row in rows], dtype) for name, dtype in _FIELDS.items()]
-    ).hstack(
-        pl.DataFrame(
-            bands, {"band_low": pl.Float64, "band_high": pl.Float64, "log": pl.Boolean}, orient="row"
-        )
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for estimate in estimates:
+        if (keys := _keys_of(estimate)) in rows:
+            named = {key: value for key, value in zip(KEYS, keys, strict=True) if value}
+            raise RuntimeError(f"Two estimates share the keys {named}.")
+        rows[keys] = _judged(estimate, min_group)
+    tested = [row for row in rows.values() if row.get("verdict") not in (None, "undefined")]
+    limit = _discovery_limit([row["p_value"] for row in tested])
+    for row in tested:
+        row["finding"] = row["verdict"] == "outside" and row["p_value"] <= limit
+    columns = {name: [keys[at] for keys in rows] for at, name in enumerate(KEYS)}
+    columns |= {name: [row.get(name) for row in rows.values()] for name in SCHEMA if name not in KEYS}
+    return pl.DataFrame(columns, SCHEMA)
+
+
+def _judged(row: Estimate, min_group: int) -> dict[str, Any]:
+    """Return what the table shows of an estimate besides its keys."""
+    band, n_participants = row.band or Band(None, None), row.n_participants
+    value, low, high, p_value = (
+        float(number) if number is not None and math.isfinite(number) else None
+        for number in (row.value, row.low, row.high, row.p_value)
     )
-    repeated = table.filter(table.select(KEYS).is_duplicated())
-    if repeated.height:
-        keys = {key: value for key, value in repeated.select(KEYS).row(0, named=True).items() if value}
-        raise RuntimeError(f"Two estimates share the keys {keys}.")
-    table = _judge(_withhold(table, min_group))
-    p_values = table["p_value"].fill_null(pl.Series(_p_from_interval(table)))
-    tested = table["verdict"].is_in(["outside", "within", "inconclusive"]).fill_null(False)
-    limit = _discovery_limit(p_values.filter(tested).fill_nan(1.0).to_numpy())
-    return table.with_columns(
-        p_value=pl.when(tested | pl.col("p_value").is_not_null()).then(p_values.fill_nan(None)),
-        finding=((pl.col("verdict") == "outside") & (p_values <= limit)).fill_null(False),
-    ).select(*SCHEMA)
+    shown = {"position": row.position, "n_participants": n_participants, "finding": False}
+    shown |= {"band_low": band.low, "band_high": band.high}
+    small = n_participants is not None and n_participants < min_group
+    if value is None or small:
+        # The note on a value that is withheld may tell what it was.
+        reason = row.note if value is None else None
+        usual = too_few(min_group) if small else "Undefined on this data."
+        return shown | {"verdict": "undefined", "note": reason or usual}
+    interval, verdict = Interval(value, low, high), None
+    if band.low is not None or band.high is not None:
+        verdict = verdict_of(interval, band)
+        if p_value is None:
+            p_value = t_test(interval, band, _USUAL_PEOPLE if n_participants is None else n_participants)
+    return shown | interval._asdict() | {"verdict": verdict, "p_value": p_value, "note": row.note}
 
 
-def _withhold(table: pl.DataFrame, min_group: int) -> pl.DataFrame:
-    small = (pl.col("n_participants") < min_group).fill_null(False)
-    defined = pl.col("value").is_finite() & ~small
-    note = (
-        pl.when(small & (pl.col("value").is_finite() | pl.col("note").is_null()))
-        .then(pl.lit(f"Fewer than {min_group} participants."))
-        .when(defined)
-        .then("note")
-        .otherwise(pl.col("note").fill_null("Undefined on this data."))
-    )
-    numbers = pl.col("value", "low", "high", "p_value")
-    return table.with_columns(pl.when(defined & numbers.is_finite()).then(numbers), note=note)
-
-
-def _judge(table: pl.DataFrame) -> pl.DataFrame:
-    low, high = pl.col("low").fill_null(-np.inf), pl.col("high").fill_null(np.inf)
-    floor, ceiling = pl.col("band_low").fill_null(-np.inf), pl.col("band_high").fill_null(np.inf)
-    return table.with_columns(
-        verdict=pl.when(pl.col("value").is_null())
-        .then(pl.lit("undefined"))
-        .when(pl.col("band_low").is_null() & pl.col("band_high").is_null())
-        .then(None)
-        .when((high < floor) | (low > ceiling))
-        .then(pl.lit("outside"))
-        .when((low >= floor) & (high <= ceiling))
-        .then(pl.lit("within"))
-        .otherwise(pl.lit("inconclusive"))
-    )
-
-
-def _p_from_interval(table: pl.DataFrame) -> NDArray[np.float64]:
-    """Read a t test off the side of each interval that faces the band."""
-    from scipy.special import stdtr, stdtrit
-
-    below = pl.col("value") < pl.col("band_low")
-    above = pl.col("value") > pl.col("band_high")
-    points = table.select(
-        "value",
-        end=pl.when(below).then("high").when(above).then("low"),
-        edge=pl.when(below).then("band_low").when(above).then("band_high"),
-    ).to_numpy()
-    logged = table["log"].to_numpy() & (points > 0).all(axis=1)
-    value, end, edge = np.log(points, out=points.copy(), where=logged[:, None]).T
-    freedom = np.maximum(table["n_participants"].fill_null(30).to_numpy() - 1, 1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        t = np.abs((edge - value) / (end - value)) * stdtrit(freedom, 0.975)
-    return np.where(np.isnan(t), 1.0, 2 * stdtr(freedom, -t))
-
-
-def _discovery_limit(p_values: NDArray[np.float64]) -> float:
+def _discovery_limit(p_values: list[float]) -> float:
+    """Return the largest p-value that is a discovery. `scipy.stats` has this, but is slow to import."""
     ordered = np.sort(p_values)
     passing = ordered <= FALSE_DISCOVERY_RATE * np.arange(1, ordered.size + 1) / max(ordered.size, 1)
     return float(ordered[passing].max(initial=-1.0))
