@@ -67,6 +67,9 @@ def test_a_catch_all_label_holds_the_groups_without_a_label():
         ("BLACK/AFRICAN AMERICAN", "black"),
         ("Caucasian", "white"),
         ("non-white", "other"),
+        ("Non-Caucasian", "other"),
+        ("White, Black or African American", "other"),
+        ("south_asian", "asian"),
         ("PMI: Skip", None),
     ],
 )
@@ -79,6 +82,18 @@ def test_spellings_of_ethnicity(label, expected):
 )
 def test_codes_and_unknown_attributes_match_nothing(name, values):
     assert US.match(pl.Series(name, values)) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("diabetes", ["No", "Type 2"]), ("diabetes", [1, 2]), ("sex", ["M", "W"])]
+)
+def test_a_group_under_a_label_that_is_not_understood_is_not_called_absent(name, values):
+    assert US.match(pl.Series(name, values)) is None
+
+
+@pytest.mark.parametrize("values", [["female", "Declined"], ["female", "non-binary", "male"]])
+def test_other_answers_are_left_out_of_the_shares(values):
+    assert US.match(pl.Series("sex", values)).groups.to_list()[:2] == ["female", None]
 
 
 def test_conditions_carry_both_figures():

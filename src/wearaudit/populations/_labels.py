@@ -18,14 +18,13 @@ _ATTRIBUTES = {
 }
 _NOT_GIVEN = re.compile(r"unknown|declin|unable|prefer not|not specified|skip|refus|missing")
 _NOT_HISPANIC = re.compile(r"\b(non|not)[ _-]?(hispanic|latin\w*)( or latin\w*)?|\bnh\b")
-# In order: the census counts Hispanic people of any race together.
-_ETHNICITIES = (
-    ("hispanic", re.compile(r"hispanic|latin[oaxe]\b|mexican")),
-    (OTHER, re.compile(r"\b(non|not)[ _-]?white|multi|mixed|more than one")),
-    ("white", re.compile(r"white|caucasian")),
-    ("black", re.compile(r"black|african.american")),
-    ("asian", re.compile(r"asian")),
-)
+_HISPANIC = re.compile(r"hispanic|latin[oaxe]\b|mexican")
+_NO_ONE_RACE = re.compile(r"\b(non|not)[ _-]?(white|caucasian)|multi|mixed|more than one")
+_RACES = {
+    "white": re.compile(r"white|caucasian"),
+    "black": re.compile(r"black|african.american"),
+    "asian": re.compile(r"(?<!cauc)asian"),
+}
 
 
 def usual_attribute(name: str) -> str:
@@ -46,6 +45,11 @@ def usual_label(label: str) -> str:
     return _SYNONYMS.get(key, key)
 
 
+def is_answer(label: str) -> bool:
+    """Tell whether a label says anything of the person, which "declined" does not."""
+    return not _NOT_GIVEN.search(label.lower())
+
+
 def census_ethnicity(label: str) -> str | None:
     """Return white, hispanic, black, asian or other, and None where the label gives no answer.
 
@@ -55,6 +59,10 @@ def census_ethnicity(label: str) -> str | None:
     ['hispanic', 'white', None]
     """
     text = _NOT_HISPANIC.sub("", label.lower()).strip(" _-,")
-    if not text or _NOT_GIVEN.search(text):
+    if not text or not is_answer(text):
         return None
-    return next((name for name, pattern in _ETHNICITIES if pattern.search(text)), OTHER)
+    # The census counts Hispanic people of any race together, and people of several races as other.
+    if _HISPANIC.search(text):
+        return "hispanic"
+    races = [name for name, pattern in _RACES.items() if pattern.search(text)]
+    return races[0] if len(races) == 1 and not _NO_ONE_RACE.search(text) else OTHER

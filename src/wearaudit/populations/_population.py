@@ -8,13 +8,10 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from wearaudit.populations._labels import OTHER, census_ethnicity, usual_attribute, usual_label
-from wearaudit.stats import as_labels, band_labels, parse_band, parse_bands
-
-Span = tuple[float, float]
+from wearaudit.populations._labels import OTHER, census_ethnicity, is_answer, usual_attribute, usual_label
+from wearaudit.stats import CUSTOMARY_CUTS, Span, as_labels, band_labels, parse_band, parse_bands
 
 ADULTS = (18.0, math.inf)
-_AGE_CUTS = (30.0, 45.0, 65.0)
 _CHILD_AGE_CUTS = (6.0, 12.0)
 
 
@@ -120,7 +117,7 @@ class Population:
             persons = {sex: self.pyramid.count(low, high, sex) for sex in self.pyramid.persons}
         else:
             own = {end for span in _spans(labels).values() if span[0] < span[1] for end in span}
-            usual = _AGE_CUTS if high > 18 else _CHILD_AGE_CUTS
+            usual = CUSTOMARY_CUTS["age"] if high > 18 else _CHILD_AGE_CUTS
             inner = sorted(cut for cut in own or cuts or usual if low < cut < high)
             if not inner:
                 return None
@@ -168,16 +165,17 @@ def _claim_bands(labels: list[str], cells: list[str]) -> dict[str, list[str]]:
 def _claim_names(attribute: str, labels: list[str], cells: list[str]) -> dict[str, list[str]]:
     """Return the population's groups that each of the study's labels stands for."""
     by_label = {usual_label(cell): cell for cell in cells}
-    found = {label: by_label.get(usual_label(label)) for label in labels}
-    if attribute == "ethnicity":
-        for label in labels:
-            census = census_ethnicity(label)
-            found[label] = found[label] or (census and by_label.get(census, by_label.get(OTHER)))
     rest = by_label.get(OTHER)
-    if attribute != "ethnicity":
-        found = {label: cell or rest for label, cell in found.items()}
+    found: dict[str, str | None] = {}
+    for label in labels:
+        meaning = census_ethnicity(label) if attribute == "ethnicity" else usual_label(label)
+        if usual_label(label) in by_label:
+            found[label] = by_label[usual_label(label)]
+        elif meaning and is_answer(label):
+            found[label] = by_label.get(meaning, rest)
     named = {cell for cell in found.values() if cell and cell != rest}
-    if not named:
+    # Beside "no", "type 2" may be the very group that the study would otherwise be said to lack.
+    if not named or (None in found.values() and len(named) < len(cells)):
         return {}
     # A study's "other" holds every group for which it has no label of its own.
     unnamed = [cell for cell in cells if cell not in named]
