@@ -264,7 +264,8 @@ def test_the_papers_intersections_survive_a_few_unknown_values(study):
     cells = table.filter(metric="selection_rate_ratio", attribute="sex & diabetes", reference="everyone else")
     assert cells["group"].to_list() == ["female & yes", "male & no"]
     assert cells["value"][0] < 1 < cells["value"][1]
-    assert cells["n_participants"][0] == people.filter(sex="female", diabetes="yes").height
+    assert cells["n_participants"][0] == people.filter(sex="female", diabetes="yes").height - 5
+    assert "Leaves out 5 of the people in 'female & yes' and 5 of" in cells["note"][0]
 
 
 def test_the_nhanes_ratio_agrees_with_a_count_from_the_raw_files(shared):
@@ -289,9 +290,33 @@ def test_the_nhanes_ratio_agrees_with_a_count_from_the_raw_files(shared):
 def test_one_persons_values_cannot_be_had_by_subtracting_groups(by_hand, weigh):
     people = by_hand.participants.select("participant", "sex", site=pl.Series([None, *"ab" * 9, "a"]))
     table, _ = audit(cohort(participants=people, daily=by_hand.daily()), step_threshold=10_000, weigh=weigh)
-    steps = table.filter(metric="mean_steps").drop_nulls("value")
-    assert set(steps["attribute"]) == {None, "sex"}
-    assert one(table, "mean_steps_ratio", "historical", attribute="site", group="b")["value"] > 0
-    assert (
-        table.filter(metric="base_rate", attribute="site").drop_nulls("value")["n_participants"].sum() == 15
+    shown = table.filter(pl.col("reference").is_null(), attribute="site").drop_nulls("value")
+    counted = dict(shown.group_by("metric").agg(pl.sum("n_participants")).rows())
+    assert counted.pop("participants") == 19
+    assert counted.keys() >= {"mean_steps", "valid_days", "excluded_people", "base_rate"}
+    assert set(counted.values()) == {15}
+    ratio = one(table, "mean_steps_ratio", "historical", attribute="site", group="b")
+    assert "Leaves out 4 of the people in 'a'" in ratio["note"]
+
+
+def test_a_group_left_out_of_training_is_left_out_whole(by_hand):
+    people = by_hand.participants.select("participant", site=pl.Series([None, *"a" * 12, *"b" * 7]))
+    daily = by_hand.daily().join(people, on="participant").sort("participant", "day")
+    steps = pl.when(site="a").then(1000.0).otherwise(1200.0 + 800 * (pl.col("day") % 2))
+    own = cohort(participants=people, daily=daily.select("participant", "day", steps=steps))
+    table, _ = audit(own, estimator=Memory(), step_threshold=1500)
+    # Every day of 'a' is low. A model that met one of them says high, and one that met none says low.
+    assert one(table, "error_rate_change", "deployment", group="a")["value"] == -1
+
+
+def test_what_parity_hides_does_not_depend_on_the_reference(study):
+    women, men = (
+        one(
+            audit(study, estimator=LOGISTIC, attributes=["sex"], reference={"sex": reference})[0],
+            "hidden_gap_ratio",
+            "evaluation",
+            variant="unaware",
+        )
+        for reference in ("male", "female")
     )
+    assert (women["value"], women["low"]) == pytest.approx((1 / men["value"], 1 / men["high"]))

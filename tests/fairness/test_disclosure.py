@@ -7,8 +7,12 @@ import polars as pl
 import pytest
 
 import wearaudit
-from wearaudit import InputError
+from wearaudit import InputError, bias
+from wearaudit.bias.metrics import Comparison
 from wearaudit.bias.metrics._intersections import _covering_cells
+from wearaudit.cohort import Piece, build_cohort
+from wearaudit.config import load_config
+from wearaudit.execution import Runner
 
 
 @pytest.fixture
@@ -89,6 +93,86 @@ def test_margins_and_shown_cells_determine_no_sum_over_few_people():
             assert known[0] == known[1]
             checked += 1
     assert checked > 200
+
+
+def isolated(published, n_people):
+    """Return a set of under 5 people whose sum follows from the sums of the published sets, if any does."""
+    held = np.array([np.isin(np.arange(n_people), people) for people in published], float)
+    pieces, sizes = np.unique(held, axis=1, return_counts=True)
+    unknown = np.eye(len(sizes)) - np.linalg.pinv(pieces) @ pieces
+    for count in range(1, 5):
+        for chosen in map(list, itertools.combinations(np.flatnonzero(sizes < 5), count)):
+            if sizes[chosen].sum() < 5 and np.allclose(unknown[chosen].sum(axis=0), 0):
+                return sizes[chosen].sum()
+    return None
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_sums_and_differences_of_the_values_shown_isolate_a_few_people(audit, seed):
+    rng = np.random.default_rng(seed)
+    site = rng.permutation([*"x" * (1 + seed % 4), *"ab" * 24][:46])
+    # Each person has a binary digit of their own, so a mean tells who is behind it.
+    table = pl.DataFrame({"id": range(46), "sex": list("fm" * 23), "site": site, "y": 2.0 ** np.arange(46)})
+    found = audit(table.with_columns(p=0.5), groups=["sex", "site"], intersections=True, seed=seed)
+    totals = found.filter(metric="mean_label").select(pl.col("value") * pl.col("n_participants")).drop_nulls()
+    published = [[at for at in range(46) if round(total) >> at & 1] for total in totals.to_series()]
+    assert len(published) >= 5
+    assert isolated(published, 46) is None
+
+
+def test_nor_do_those_of_a_whole_audit(monkeypatch):
+    study = wearaudit.simulate(participants=70, days=12, resolution="day", signals=("steps",))
+    diabetes = pl.Series("diabetes", ["yes", "no"] * 35).scatter(
+        study.participants["sex"].index_of("male"), None
+    )
+    people = study.participants.select("participant", "sex", diabetes)
+    pieces = [Piece("participants", people), Piece("daily", study.daily().drop("day", "weekday"))]
+    published, rows = {}, Comparison.rows
+
+    def recorded(self, *arguments, **keys):
+        for group in self.grouping.shown:
+            members = self.outcomes.people(self.grouping.members[group])
+            published[members.tobytes()] = members
+        return rows(self, *arguments, **keys)
+
+    monkeypatch.setattr(Comparison, "rows", recorded)
+    config = load_config({"bias": {"models": ["boosted"], "folds": 2, "mitigation": False}})
+    list(bias.run(build_cohort(pieces, name="own"), config, Runner()))
+    assert len(published) >= 8
+    assert isolated(published.values(), 70) is None
+
+
+def test_people_and_not_their_devices_are_left_out(days, audit):
+    rare = pl.col("id") == "person-00001"
+    device = (
+        pl.when(rare)
+        .then(pl.lit("ring"))
+        .when(pl.col("w") > 0.7)
+        .then(pl.lit("watch"))
+        .otherwise(pl.lit("phone"))
+    )
+    table = days.with_columns(device=device, week=(pl.int_range(pl.len()) % 3).cast(str))
+    found = audit(table, groups=["device", "week"]).filter(metric="base_rate", attribute="device")
+    assert (
+        found.filter(group="watch")["n_participants"].item()
+        == table.filter(device="watch")["id"].n_unique() - 4
+    )
+
+
+def test_groups_share_the_loss_before_one_is_withheld(audit):
+    def shown(n_each):
+        site = [*"ab" * n_each, "x"]
+        table = pl.DataFrame({"id": range(len(site)), "site": site, "sex": "f", "y": 1, "p": 1})
+        found = audit(table, groups=["sex", "site"]).filter(metric="base_rate", attribute="site")
+        return found.drop_nulls("value")["n_participants"].to_list()
+
+    assert (shown(7), shown(6)) == ([5, 5], [6])
+
+
+def test_padding_keeps_those_whose_rows_were_all_left_out(with_a_rare_site, audit, pick):
+    table = with_a_rare_site.with_columns(site=pl.col("site").replace(["south", "west"], "north"))
+    table = table.with_columns(pl.when(pl.col("id") < "person-00060").then("p"))
+    assert pick(audit(table, groups=["sex", "site"]), "excluded_share", "north")["value"] > 0.4
 
 
 def test_a_rare_class_is_not_named(days, audit):

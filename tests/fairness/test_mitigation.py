@@ -80,6 +80,19 @@ def test_the_fitted_model_serves_new_people_and_repeats_itself(trial, method):
     assert (model.predict(new.reverse().head(500)) == predicted[::-1][:500]).all()
 
 
+@pytest.mark.parametrize("constraint", ["demographic_parity", "equalized_odds"])
+def test_the_chances_of_group_thresholds_are_those_that_fairlearn_draws_from(constraint):
+    table = study(60)
+    features, group = table["signal", "stride"].to_numpy(), (table["sex"] == "male").cast(int).to_numpy()
+    sample = Sample(features, table["y"].cast(int).to_numpy(), table["id"].to_numpy(), group)
+    model = mitigated("thresholds", sample, unmitigated(sample, Terms(LogisticRegression(), constraint)))
+    scores = np.tile(model.estimator.predict_proba(features)[:, 1:], (400, 1))
+    drawn = model.optimizer.predict(scores, sensitive_features=np.tile(group, 400), random_state=0)
+    chances = model.expected(features, group)
+    assert ((chances > 0.05) & (chances < 0.95)).any()
+    assert chances == pytest.approx(drawn.reshape(400, -1).mean(axis=0), abs=0.1)
+
+
 def test_a_new_group_is_refused_or_gets_the_stated_fallback(trial):
     new = study(20).with_columns(sex=pl.lit("diverse"))
     with pytest.raises(InputError, match="fallback=True"):
@@ -137,7 +150,7 @@ def test_an_audit_samples_people_reads_missing_values_and_gives_no_verdicts():
         table["id"].to_numpy() % 2,
         groups,
     )
-    options = {"seed": 0, "methods": ["reweighing"], "max_rows": 1200, "study": "made up"}
+    options = {"seed": 0, "methods": ["reweighing"], "max_rows": 1200}
     rows = list(mitigation_rows(None, *arguments, Criteria(), Runner(), **options))
     assert {row.condition for row in rows} == {"unmitigated", "reweighing"}
     assert all(row.band is None and "200 of 400 people" in row.note for row in rows)

@@ -60,10 +60,7 @@ def _rows(study: Study, runner: Runner, estimator: Any) -> Iterator[Row]:
     sample = task and draw_sample(cohort, task, habits.totals, config, runner)
     if task and sample:
         for row in model_rows(study, sample, habits, runner, estimator):
-            if isinstance(row, Estimate):
-                note = " ".join(filter(None, (row.note, sample.note))) or None
-                row = replace(row, task=task.name, note=note)
-            yield row
+            yield replace(row, task=task.name).noted(sample.note) if isinstance(row, Estimate) else row
     else:
         wanted = config.bias.task or "steps or a label"
         reason = f"The study has nothing to predict: no valid day of {wanted}."

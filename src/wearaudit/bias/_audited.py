@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from wearaudit.bias._study import Study
-from wearaudit.bias.metrics import Claim, Comparison, Outcomes
+from wearaudit.bias.metrics import Claim, Comparison, Outcomes, gap_fields, verdict_fields
 from wearaudit.stats import (
     RATIO_BAND,
     Band,
     Limits,
     Statistic,
-    inconclusive_note,
+    change,
     linear_combination,
     logarithm,
     verdict_of,
@@ -66,31 +66,18 @@ def ratio_change(
             "band": RATIO_BAND,
             "note": "Undefined: one of the rates is 0. See the ratios themselves.",
         }
-    change = linear_combination(*zip((1, -1, -1, 1), map(logarithm, (*after, *before)), strict=True)).limits
-    limits = Limits(math.exp(change.value), *np.exp(np.minimum([change.low, change.high], 700)))
-    fields |= study.judge(limits, RATIO_BAND, claim, *names, sum(part.n_participants for part in after))
+    logged = linear_combination(*zip((1, -1, -1, 1), map(logarithm, (*after, *before)), strict=True)).limits
+    limits = Limits(math.exp(logged.value), *np.exp(np.minimum([logged.low, logged.high], 700)))
+    n_compared, benefit = sum(part.n_participants for part in after), study.criteria.benefit
+    fields |= gap_fields(limits, RATIO_BAND, claim, names, after, n_compared=n_compared, benefit=benefit)
     if verdict_of(limits.interval, RATIO_BAND) == "outside":
         ratios = {"before": before[0].value / before[1].value, "after": after[0].value / after[1].value}
         fields["note"] = f"{story.format(**ratios)} {fields['note']}"
     return fields
 
 
-def verdict_fields(limits: Limits, band: Band | None, n_participants: int, harm: str) -> dict[str, Any]:
-    """Return the fields of a value that is no gap between two groups; `harm` is said if it is outside."""
-    interval = limits.interval
-    fields: dict[str, Any] = interval._asdict() | {"band": band, "n_participants": n_participants}
-    verdict = verdict_of(interval, band) if band else None
-    if band and verdict == "inconclusive":
-        return fields | {"note": inconclusive_note(interval, band, n_participants)}
-    return (
-        fields | {"p_value": limits.p_value(band, people=n_participants), "note": harm}
-        if band and verdict == "outside"
-        else fields
-    )
-
-
 def change_fields(before: Statistic, after: Statistic, band: Band | None, harm: str) -> dict[str, Any]:
     """Return the fields of `after` less `before`, on the same people."""
-    return verdict_fields(
-        linear_combination((1, after), (-1, before)).limits, band, after.n_participants, harm
-    )
+    n_people = after.n_participants
+    fields = verdict_fields(change(after, before), band, harm, n_compared=n_people, fewest=n_people)
+    return fields | {"n_participants": n_people}

@@ -1,7 +1,6 @@
 """Training each model, and handing its scores to the sources that judge them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,20 +8,20 @@ import numpy as np
 import polars as pl
 
 from wearaudit.bias._audited import Audited
-from wearaudit.bias._crossfit import Scores, Training, cross_fit, scores_unseen
+from wearaudit.bias._crossfit import Scores, Training, cross_fit
 from wearaudit.bias._habits import Habits
 from wearaudit.bias._learners import Array, Learner, Recurrent, Tabular
 from wearaudit.bias._sample import FEWEST_PEOPLE, Sample
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study
-from wearaudit.bias.metrics import Grouping, Outcomes
+from wearaudit.bias.metrics import Comparison, Grouping, Outcomes, with_padding_notes
 from wearaudit.bias.sources._aggregation import aggregation, data_ratios, paper_intersections, subgroup_search
 from wearaudit.bias.sources._deployment import absent_groups, reweighted, unseen_groups
 from wearaudit.bias.sources._evaluation import evaluation
 from wearaudit.bias.sources._learning import learning
-from wearaudit.bias.sources._representation import uneven_sampling
+from wearaudit.bias.sources._representation import step_threshold, uneven_sampling
 from wearaudit.execution import Runner
 from wearaudit.models import NEURAL_REMEDY, has_torch
-from wearaudit.stats import Estimate, Floats, Row, Skipped
+from wearaudit.stats import Floats, Row, Skipped
 
 MODEL_SECTIONS = (
     "bias.aggregation",
@@ -40,11 +39,8 @@ def model_rows(study: Study, sample: Sample, habits: Habits, runner: Runner, est
     data = Outcomes(
         study.everyone, sample.person, sample.label, weight=None if (weight == 1).all() else weight
     )
-    groupings, notes = study.guarded(data)
-    for row in _rows(study, sample, habits, runner, estimator, data, groupings):
-        if isinstance(row, Estimate) and (note := notes.get((row.attribute, row.group))):
-            row = replace(row, note=f"{row.note} {note}" if row.note else note)
-        yield row
+    groupings = [study.guarded(grouping, data) for grouping in study.groupings]
+    yield from with_padding_notes(_rows(study, sample, habits, runner, estimator, data, groupings), groupings)
 
 
 def _rows(
@@ -57,10 +53,10 @@ def _rows(
     groupings: list[Grouping],
 ) -> Iterator[Row]:
     settings, seed = study.config.bias, study.config.seed
-    has_days = np.bincount(sample.person, minlength=len(study.everyone)) > 0
-    comparisons = [study.compare(data, grouping) for grouping in groupings]
+    has_days = np.isin(study.everyone, sample.person)
+    comparisons = [Comparison(data, grouping, study.criteria) for grouping in groupings]
     yield from uneven_sampling(study, data, comparisons)
-    yield from _step_threshold(study, sample, int(has_days.sum()))
+    yield from step_threshold(study, sample, int(has_days.sum()))
     yield from absent_groups(study, has_days)
     if sample.windows is None or data.label.min() == data.label.max():
         reason, remedy = _why_no_model(study, sample)
@@ -94,46 +90,40 @@ def _rows(
         if learner is learners[0] and settings.intersections:
             yield from subgroup_search(study, unaware, habits.behaviour())
         if learner is tabular:
-            unseen = partial(_unseen, training, learner, runner)
-            yield from unseen_groups(study, unaware, unseen, threshold)
+            yield from unseen_groups(study, unaware, training, learner, threshold, runner)
     if settings.mitigation and comparisons:
-        yield from _mitigation(study, groupings, training, data.weight, estimator, runner)
-
-
-def _unseen(training: Training, learner: Learner, runner: Runner, groups: Sequence[Array]) -> list[Array]:
-    return runner.cached(scores_unseen, training, learner, groups, runner)
+        yield from _mitigation(study, groupings, training, data, estimator, runner)
 
 
 def _mitigation(
     study: Study,
     groupings: list[Grouping],
     training: Training,
-    weight: Floats | None,
+    data: Outcomes,
     estimator: Any,
     runner: Runner,
 ) -> Iterator[Row]:
     from wearaudit.bias.mitigation import mitigation_rows
 
     sample, people = training.sample, study.cohort.participants["participant"]
+    shown = [
+        labels.clone().scatter(grouping.unshown(data), None)
+        for labels, grouping in zip(study.groups, groupings, strict=True)
+    ]
     yield from mitigation_rows(
         estimator,
         training.windows.table(),
         np.array([sample.label_in(fold) for fold in range(len(sample.cuts))]),
         people.gather(sample.person),
         sample.fold,
-        pl.DataFrame([people, *map(_members_only, study.groups, groupings)]),
+        pl.DataFrame([people, *shown]),
         study.criteria,
         runner,
         seed=training.seed,
         threshold=_score_thresholds(study, sample),
-        weight=weight,
+        weight=data.weight,
         model=Tabular.of(estimator, training.seed).name,
     )
-
-
-def _members_only(labels: pl.Series, grouping: Grouping) -> pl.Series:
-    member = np.isin(np.arange(len(labels)), np.concatenate(list(grouping.members.values())))
-    return labels.set(pl.Series(~member), None)
 
 
 def _audited(
@@ -146,7 +136,9 @@ def _audited(
     groupings: list[Grouping],
 ) -> Audited:
     outcomes = Outcomes(data.person, data.unit, data.label, scores >= threshold, scores, data.weight)
-    return Audited(model, variant, outcomes, [study.compare(outcomes, grouping) for grouping in groupings])
+    return Audited(
+        model, variant, outcomes, [Comparison(outcomes, each, study.criteria) for each in groupings]
+    )
 
 
 def _variants(study: Study, unaware: Audited, scores: Scores, audit: partial[Audited]) -> Iterator[Row]:
@@ -169,16 +161,6 @@ def _score_thresholds(study: Study, sample: Sample) -> Floats:
         return np.full(len(folds), fixed or 0.5)
     rates: Floats = np.array([sample.label_in(fold)[sample.fold != fold].mean() for fold in folds])
     return rates.clip(1e-4, 1 - 1e-4)
-
-
-def _step_threshold(study: Study, sample: Sample, n_participants: int) -> Iterator[Estimate]:
-    if study.task and study.task.is_activity:
-        fixed = study.config.bias.step_threshold
-        note = "As configured." if fixed else "The mean over folds of the training people's median day."
-        value = float(sample.cuts.mean())
-        yield Estimate(
-            "bias.representation", "step_threshold", value, n_participants=n_participants, note=note
-        )
 
 
 def _why_no_model(study: Study, sample: Sample) -> tuple[str, str]:

@@ -2,22 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from wearaudit.bias.metrics._comparison import Comparison
-from wearaudit.stats import Estimate, Interval, Statistic, linear_combination, wilson_interval
-
-
-def change(after: Statistic, before: Statistic) -> Interval:
-    """Return ``after`` less ``before``, with each person compared to themselves."""
-    paired = linear_combination((1, after), (-1, before))
-    if after.scale != "share" or paired.variance > 1e-24 or math.isnan(paired.value):
-        return paired.interval
-    # Everyone seen changed alike, which still leaves room for a share of people who would not.
-    room = wilson_interval(0, paired.effective).high or 1.0
-    return Interval(paired.value, max(paired.value - room, -1), min(paired.value + room, 1))
+from wearaudit.stats import Estimate, change
 
 
 def change_rows(
@@ -34,7 +23,7 @@ def change_rows(
                 yield Estimate(
                     section,
                     f"{metric}_change",
-                    *change(new, old),
+                    *change(new, old).interval,
                     group=group,
                     n_participants=new.n_participants,
                     **keys,

@@ -12,9 +12,9 @@ import numpy as np
 
 from wearaudit.bias.metrics._catalogue import CURVE, DISAGREEMENT, EVERY_METRIC, MEASURES, ODDS
 from wearaudit.bias.metrics._criteria import Criteria
-from wearaudit.bias.metrics._grouping import Grouping, too_few
+from wearaudit.bias.metrics._grouping import Grouping
 from wearaudit.bias.metrics._outcomes import N_BINS, Outcomes
-from wearaudit.bias.metrics._wording import disagreement, judged
+from wearaudit.bias.metrics._wording import disagreement, gap_fields
 from wearaudit.stats import (
     Band,
     Estimate,
@@ -23,6 +23,7 @@ from wearaudit.stats import (
     difference,
     largest_magnitude,
     ratio,
+    too_few,
     verdict_of,
     weighted_sums,
 )
@@ -104,16 +105,15 @@ class Comparison:
         limits = self._limits(metric, contrast, group, reference)
         if math.isnan(limits.value):
             return fields | {"note": f"Undefined: the value of the reference, '{reference}', is 0."}
-        claim, benefit = (MEASURES | ODDS)[metric].claim, self.criteria.benefit
-        fields |= judged(
-            limits, band, claim, group, reference, n_compared=self._pairs[group], benefit=benefit
+        return fields | gap_fields(
+            limits,
+            band,
+            (ODDS.get(metric) or MEASURES[metric]).claim,
+            (group, reference),
+            [self.statistic(part, name) for part in parts for name in (group, reference)],
+            n_compared=self._pairs[group],
+            benefit=self.criteria.benefit,
         )
-        if band and fields.get("p_value"):
-            fewest = min(
-                self.statistic(part, name).effective for part in parts for name in (group, reference)
-            )
-            fields["p_value"] = limits.p_value(band, people=fewest)
-        return fields
 
     @cached_property
     def _pairs(self) -> dict[str, int]:
@@ -131,7 +131,7 @@ class Comparison:
             return (ratio if contrast == "ratio" else difference)(*pair, disjoint=not self.outcomes.shared)
         rates = [self.statistic(rate, name) for rate in _ODDS_RATES for name in (group, reference)]
         signs = [[0.5, -0.5, 0.5, -0.5], [0.5, -0.5, -0.5, 0.5]]
-        together, opposed = weighted_sums(rates, signs)
+        together, opposed = weighted_sums(rates, signs, n_metrics=2)
         if metric == "average_odds_difference":
             return together
         # The mean size of two gaps is the larger size of their half sum and their half difference.

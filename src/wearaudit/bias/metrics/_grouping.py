@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._outcomes import Outcomes
-from wearaudit.stats import POOLED, UNKNOWN, Codes, in_display_order
+from wearaudit.stats import POOLED, UNKNOWN, Codes, in_display_order, too_few
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,8 @@ class Grouping:
         How many people with rows each group has.
     withheld
         The groups that get no values, each with the reason.
+    left_out
+        For each group that is short of some people to keep others hidden, whom it lacks, in words.
     """
 
     attribute: str
@@ -32,6 +34,7 @@ class Grouping:
     sizes: Mapping[str, int]
     reference: str | None
     withheld: Mapping[str, str]
+    left_out: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, labels: pl.Series, outcomes: Outcomes, criteria: Criteria) -> Grouping:
@@ -71,17 +74,9 @@ class Grouping:
         """The groups that get values."""
         return [name for name in self.members if name not in self.withheld]
 
-    @property
-    def n_withheld(self) -> int:
-        """How many people the groups without values hold."""
-        return sum(self.sizes[name] for name in self.withheld)
-
-
-def too_few(min_group: int) -> str:
-    """Return the note on a value that rests on too few people."""
-    return f"Fewer than {min_group} participants."
-
-
-def padding_note(n_people: int) -> str:
-    """Return the note on a group that is short of some people to keep another hidden."""
-    return f"Leaves out {n_people} of its people at random, so that a smaller group cannot be subtracted out."
+    def unshown(self, outcomes: Outcomes) -> Codes:
+        """Return the units that are in no group that gets values."""
+        rest = np.ones(len(outcomes.person), bool)
+        for name in self.shown:
+            rest[self.members[name]] = False
+        return np.flatnonzero(rest)

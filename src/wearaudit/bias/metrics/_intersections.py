@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wearaudit.bias.metrics._comparison import Comparison
 from wearaudit.bias.metrics._grouping import Grouping
+from wearaudit.bias.metrics._outcomes import Outcomes
 from wearaudit.stats import Codes
 
 MOST_CELLS = 400
@@ -33,18 +34,34 @@ def intersect(first: Comparison, second: Comparison) -> Comparison:
         for row, ours in rows.members.items()
         for column, theirs in columns.members.items()
     }
-    sizes = np.array([outcomes.n_people(units) for units in cells.values()], np.intp)
-    covers = _covering_cells(sizes.reshape(len(rows.members), len(columns.members)), criteria.min_group)
-    reason = "Withheld: taken from the totals of its groups, it would give the value of a smaller cell."
-    withheld = {name: reason for name, cover in zip(cells, covers.flat, strict=True) if cover}
+    withheld = _exposing_cells(rows, columns, outcomes, criteria.min_group)
     attribute = joined(rows.attribute, columns.attribute)
     named = [criteria.references.get(part.attribute) for part in (rows, columns)]
     if attribute not in criteria.references and all(named):
         references = {attribute: joined(*map(str, named))}
         criteria = replace(criteria, references=references)
-    return Comparison(
-        outcomes, Grouping.from_members(attribute, cells, outcomes, criteria, withheld), criteria
+    left_out = {
+        joined(row, column): lacking
+        for row, column in product(rows.members, columns.members)
+        if (lacking := rows.left_out.get(row, ()) + columns.left_out.get(column, ()))
+    }
+    grouping = Grouping.from_members(attribute, cells, outcomes, criteria, withheld)
+    return Comparison(outcomes, replace(grouping, left_out=left_out), criteria)
+
+
+def _exposing_cells(rows: Grouping, columns: Grouping, outcomes: Outcomes, min_group: int) -> dict[str, str]:
+    """Return the cells that must have no value however large they are, each with the reason."""
+    # Those whom an attribute does not show are still in the other's totals, so they are a part of the table.
+    across, down = (
+        [*(each.members[name] for name in each.shown), each.unshown(outcomes)] for each in (rows, columns)
     )
+    sizes = [[outcomes.n_people(np.intersect1d(ours, theirs, True)) for theirs in down] for ours in across]
+    covers = _covering_cells(np.array(sizes), min_group)[:-1, :-1]
+    safe = {
+        cell for cell, cover in zip(product(rows.shown, columns.shown), covers.flat, strict=True) if not cover
+    }
+    reason = "Withheld: taken from the totals of its groups, it would give the value of a smaller cell."
+    return {joined(*cell): reason for cell in product(rows.members, columns.members) if cell not in safe}
 
 
 def _covering_cells(sizes: Codes, min_group: int) -> NDArray[np.bool_]:

@@ -8,11 +8,10 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit.bias.metrics._catalogue import CURVE, MEASURES
-from wearaudit.stats import Codes, Floats, Statistic, auroc, average_precision, ratio_of_sums
+from wearaudit.stats import Codes, Floats, Scale, Statistic, auroc, average_precision, ratio_of_sums
 
 Kind = Literal["binary", "classes", "regression"]
 N_BINS = 5
@@ -46,19 +45,6 @@ class Outcomes:
     weight: Floats | None = None
     kind: Kind = "binary"
     excluded: Codes | None = None
-
-    @classmethod
-    def of(cls, table: pl.DataFrame, participants: pl.Series, *, kind: Kind = "binary") -> Outcomes:
-        """Read ``participant``, ``label`` and any of ``prediction``, ``score`` and ``weight``.
-
-        Each of the distinct ``participants`` is a unit. Rows of other people, and rows with a
-        missing value, are not used.
-        """
-        names = [name for name in ("label", "prediction", "score", "weight") if name in table.columns]
-        units = participants.alias("participant").to_frame().with_row_index("unit")
-        rows = table.select("participant", *names).drop_nulls().drop_nans().join(units, on="participant")
-        columns = {name: rows[name].to_numpy() for name in names}
-        return cls(np.arange(len(units)), rows["unit"].to_numpy().astype(np.intp), kind=kind, **columns)
 
     def of_class(self, code: int) -> Outcomes:
         """Return one class against the rest."""
@@ -141,17 +127,21 @@ class Outcomes:
             for weight, score, label in zip(*self._bins, strict=True)
         ]
 
+    def people(self, units: Codes) -> Codes:
+        """Return the participants who have rows in some units, which must be in ascending order."""
+        people = self.person[units[self.sums["weight"][units] > 0]]
+        return people[np.diff(people, prepend=-1) > 0] if self.shared else people
+
     def n_people(self, units: Codes) -> int:
         """Count the participants who have rows in some units."""
-        people = self.person[units[self.sums["weight"][units] > 0]]
-        return int(np.count_nonzero(np.diff(people, prepend=-1)))
+        return len(self.people(units))
 
     @cached_property
     def shared(self) -> bool:
         """Whether some participant has several units, and so may be in several groups."""
         return bool((np.diff(self.person) == 0).any())
 
-    def _ratio(self, top: Floats, bottom: Floats, units: Codes, scale: Any = "share") -> Statistic:
+    def _ratio(self, top: Floats, bottom: Floats, units: Codes, scale: Scale = "share") -> Statistic:
         people = self.person[units]
         if self.shared and len(units):
             starts = np.flatnonzero(np.diff(people, prepend=-1))

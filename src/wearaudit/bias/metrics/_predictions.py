@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from wearaudit.bias.metrics._by_attribute import overall_rows
 from wearaudit.bias.metrics._catalogue import DISAGREEMENT, EVERY_METRIC, ODDS, RATES
 from wearaudit.bias.metrics._changes import change_rows
 from wearaudit.bias.metrics._comparison import Comparison
 from wearaudit.bias.metrics._criteria import Criteria
-from wearaudit.bias.metrics._grouping import Grouping, padding_note
+from wearaudit.bias.metrics._grouping import Grouping
 from wearaudit.bias.metrics._intersections import MOST_CELLS, intersections
 from wearaudit.bias.metrics._outcomes import Outcomes
+from wearaudit.bias.metrics._overall import overall_rows
+from wearaudit.bias.metrics._padding import padded, with_padding_notes
 from wearaudit.bias.metrics._search import worst_subgroup
 from wearaudit.stats import Estimate, Row, Skipped
 
@@ -58,13 +58,14 @@ def prediction_rows(
     """
     first = next(iter(models.values()))
     groupings = [Grouping.of(labels, first, criteria) for labels in groups]
-    groupings, left_out = _pad_small_groups(groupings, first, criteria, seed)
-    for row in _model_rows(models, groupings, criteria, GROUPS, classes):
-        note = left_out.get((row.attribute, row.group))
-        yield replace(row, note=f"{row.note} {note}" if row.note else note) if note else row
+    # A lone attribute keeps its exact values, since withholding the total leaves nothing to subtract from.
+    if len(groupings) > 1:
+        groupings = [padded(grouping, first, criteria, seed=seed) for grouping in groupings]
+    yield from with_padding_notes(_model_rows(models, groupings, criteria, GROUPS, classes), groupings)
     if cross:
         crossed, too_large = intersections([Comparison(first, grouping, criteria) for grouping in groupings])
-        yield from _model_rows(models, [cells.grouping for cells in crossed], criteria, INTERSECTIONS, ())
+        cells = [comparison.grouping for comparison in crossed]
+        yield from with_padding_notes(_model_rows(models, cells, criteria, INTERSECTIONS, ()), cells)
         for name in too_large:
             yield Skipped(INTERSECTIONS, f"'{name}' has more than {MOST_CELLS} cells.", "Fewer groups.")
         if len(groupings) < 2:
@@ -120,29 +121,3 @@ def _model_rows(
                 if name == baseline:
                     yield from rows(one, _OF_A_CLASS[:1], condition=f"class {label}")
                 yield from rows(one, _OF_A_CLASS[1:], model=model, condition=f"class {label}")
-
-
-def _pad_small_groups(
-    groupings: list[Grouping], outcomes: Outcomes, criteria: Criteria, seed: int
-) -> tuple[list[Grouping], dict[tuple[str | None, str | None], str]]:
-    """Leave a few people out of an attribute whose withheld group could be had by subtraction.
-
-    A rate's digits give its denominator away, and so its sum. One attribute's groups then give the total,
-    which less another's shown groups is its hidden one.
-    Leaving out people drawn at random makes that remainder as large as a group that may be shown.
-    """
-    padded = []
-    notes: dict[tuple[str | None, str | None], str] = {}
-    for grouping in groupings:
-        short = criteria.min_group - grouping.n_withheld
-        if len(groupings) > 1 and grouping.n_withheld and short > 0 and grouping.shown:
-            largest = max(grouping.shown, key=grouping.sizes.__getitem__)
-            units = grouping.members[largest]
-            units = units[outcomes.sums["weight"][units] > 0]
-            kept = np.sort(np.random.default_rng(seed).permutation(units)[short:])
-            members = {**grouping.members, largest: kept}
-            named = replace(criteria, references={grouping.attribute: str(grouping.reference)})
-            grouping = Grouping.from_members(grouping.attribute, members, outcomes, named)
-            notes[grouping.attribute, largest] = padding_note(short)
-        padded.append(grouping)
-    return padded, notes

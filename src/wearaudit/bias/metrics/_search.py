@@ -69,7 +69,7 @@ def worst_subgroup(
             f"half of the {len(people):,} people into two parts of at least {smallest} that differ."
         )
         remedy = f"At least {4 * smallest} people, with attributes or features that vary among them."
-        yield Skipped(section, reason, remedy, keys.get("study"))
+        yield Skipped(section, reason, remedy)
         return
     inside = np.logical_and.reduce([rule.holds for rule in chosen])
     name = " and ".join(rule.text for rule in chosen)
@@ -88,7 +88,7 @@ def worst_subgroup(
         )
     origin = f"Found on {outcomes.n_people(units):,} people and measured on the others."
     for row in Comparison(outcomes, grouping, criteria).rows(section, [metric], **keys):
-        yield replace(row, note=f"{row.note} {origin}" if row.note else origin)
+        yield row.noted(origin)
 
 
 def _upper(band: Band | None) -> Band | None:
@@ -104,7 +104,7 @@ def _rules(
                 holds = np.zeros(len(searched), bool)
                 holds[grouping.members[group]] = True
                 yield _Rule(f"{grouping.attribute} {group}", holds)
-    for feature in () if features is None else features.select(pl.exclude("participant")):
+    for feature in () if features is None else features:
         values = feature.cast(pl.Float64).to_numpy()
         known = values[searched & np.isfinite(values)]
         for cut in default_cuts(feature.name, known, min_group=smallest) if len(known) else ():

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from wearaudit.stats import Band, Limits, inconclusive_note, verdict_of
+from wearaudit.stats import Band, Limits, Statistic, inconclusive_note, verdict_of
 
 Meaning = Literal["more", "fewer", "better", "worse"]
 
@@ -47,20 +47,19 @@ def who_is_harmed(claim: Claim, higher: str, lower: str, *, benefit: bool | None
     return f"{fact} {claim.outcome.capitalize()} is a {worth}, so this harms '{harmed}'."
 
 
-def judged(
-    limits: Limits,
-    band: Band | None,
-    claim: Claim,
-    group: str,
-    reference: str,
-    *,
-    n_compared: int,
-    benefit: bool | None = None,
+def verdict_fields(
+    limits: Limits, band: Band | None, harm: str, *, n_compared: int, fewest: float
 ) -> dict[str, Any]:
-    """Return the fields of an estimate of a gap: its interval, band, p-value and note.
+    """Return the fields of an estimate that has a verdict: its interval, band, p-value and note.
 
-    The note says who is harmed by a gap outside the band, and how many people beyond the
-    ``n_compared`` of both groups would settle an inconclusive one.
+    Parameters
+    ----------
+    harm
+        The note on a value outside the band.
+    n_compared
+        The people behind the value. An inconclusive one says how many more would settle it.
+    fewest
+        The effective number of people in its smallest part, which limits the evidence.
     """
     interval = limits.interval
     fields: dict[str, Any] = interval._asdict() | {"band": band}
@@ -68,13 +67,25 @@ def judged(
     if band and verdict == "inconclusive":
         fields["note"] = inconclusive_note(interval, band, n_compared)
     elif band and verdict == "outside":
-        above = band.high is not None and limits.value > band.high
-        higher, lower = (group, reference) if above else (reference, group)
-        fields |= {
-            "p_value": limits.p_value(band),
-            "note": who_is_harmed(claim, higher, lower, benefit=benefit),
-        }
+        fields |= {"p_value": limits.p_value(band, people=fewest), "note": harm}
     return fields
+
+
+def gap_fields(
+    limits: Limits,
+    band: Band | None,
+    claim: Claim,
+    names: tuple[str, str],
+    parts: Iterable[Statistic],
+    *,
+    n_compared: int,
+    benefit: bool | None,
+) -> dict[str, Any]:
+    """Return `verdict_fields` for a gap made of ``parts``, between the named group and reference."""
+    higher, lower = names if band and limits.value > band.ends[1] else names[::-1]
+    harm = who_is_harmed(claim, higher, lower, benefit=benefit)
+    fewest = min(part.effective for part in parts)
+    return verdict_fields(limits, band, harm, n_compared=n_compared, fewest=fewest)
 
 
 def disagreement(within: Mapping[str, float], outside: Mapping[str, float]) -> str:

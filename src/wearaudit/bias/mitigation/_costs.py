@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from wearaudit.bias.metrics import Comparison, change, change_rows
+from wearaudit.bias.metrics import Comparison, change_rows
 from wearaudit.bias.mitigation._problem import Terms
-from wearaudit.stats import Estimate, Limits, Statistic, difference, largest_magnitude
+from wearaudit.stats import Estimate, Limits, Statistic, change, difference, largest_magnitude
 
 SECTION = "bias.mitigation"
 _RATES = ("selection_rate", "true_positive_rate", "false_positive_rate", "error_rate")
@@ -35,7 +35,7 @@ def cost_rows(after: Comparison, before: Comparison, terms: Terms, **keys: Any) 
     yield from after.rows(SECTION, metrics, **keys)
     if after is before:
         return
-    yield row(f"{name}_change", *change(quality, _quality(before, terms)))
+    yield row(f"{name}_change", *change(quality, _quality(before, terms)).interval)
     yield from change_rows(after, before, SECTION, metrics, **keys)
     was, now = _disparity(before, terms).value, disparity.value
     if math.isnan(now - was):

@@ -101,9 +101,10 @@ class Thresholds(Fitted):
     def expected(self, features: NDArray[Any], group: Codes) -> Floats:
         scores = self.terms.output(self.estimator, features)
         chance = (scores >= self.terms.threshold).astype(np.float64)
-        if (covered := np.isin(group, self.groups)).any():
-            # Fairlearn's own `predict` draws from one stream, so a row's answer would depend on the others.
-            chance[covered] = self.optimizer._pmf_predict(
-                scores[covered, None], sensitive_features=group[covered]
-            )[:, 1]
+        # Fairlearn's own `predict` draws from one stream, so a row's answer would depend on the others.
+        for code, rule in self.optimizer.interpolated_thresholder_.interpolation_dict.items():
+            seen = self.optimizer.estimator.predict(scores[group == code, None])
+            mixed = rule.p0 * rule.operation0(seen) + rule.p1 * rule.operation1(seen)
+            ignored = rule.get("p_ignore", 0.0)
+            chance[group == code] = (1 - ignored) * mixed + ignored * rule.get("prediction_constant", 0.0)
         return chance

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.bias.metrics import Comparison, Criteria, Grouping, Outcomes
+from wearaudit.bias.metrics import Comparison, Criteria, Grouping, Outcomes, padded, with_padding_notes
 from wearaudit.bias.mitigation._costs import SECTION, cost_rows
 from wearaudit.bias.mitigation._fitted import Thresholds
 from wearaudit.bias.mitigation._methods import mitigated, obstacle, unmitigated
@@ -89,7 +89,7 @@ def mitigation_rows(
         Judge the gaps against the bands. An audit does not, since a trial model's gap is no
         finding about the study.
     """
-    terms, study = Terms(estimator, constraint, regression, seed=seed), keys.get("study")
+    terms = Terms(estimator, constraint, regression, seed=seed)
     rows, caveat = rows_of_a_sample(participants, max_rows, seed=seed)
     rows = rows if weight is None else rows[weight[rows] > 0]
     participants, fold = participants.gather(rows), fold[rows]
@@ -112,16 +112,19 @@ def mitigation_rows(
         groups.drop("participant").columns, key=lambda name: (name != "sex", name != "age")
     )
     groupings = [Grouping.of(people[name], truth, criteria) for name in names]
+    if len(groupings) > 1:
+        # A sample may hold only one or two of the people whom an attribute hides.
+        groupings = [padded(grouping, truth, criteria, seed=seed) for grouping in groupings]
     usable = [grouping for grouping in groupings if len(constrained_groups(grouping)) > 1]
     for name in [g.attribute for g in groupings if g not in usable] if attributes else []:
-        yield Skipped(SECTION, f"'{name}' has no two groups of {criteria.min_group} people.", study=study)
+        yield Skipped(SECTION, f"'{name}' has no two groups of {criteria.min_group} people.")
     if not usable or len(np.unique(fold)) < 2:
         remedy = f"An attribute with two groups of at least {criteria.min_group} people."
-        yield Skipped(SECTION, "There are no groups to make equal.", remedy, study)
+        yield Skipped(SECTION, "There are no groups to make equal.", remedy)
         return
     for method in methods:
         if reason := obstacle(method, terms):
-            yield Skipped(SECTION, f"The mitigation '{method}' was not tried: {reason}.", study=study)
+            yield Skipped(SECTION, f"The mitigation '{method}' was not tried: {reason}.")
     methods = [method for method in methods if not obstacle(method, terms)]
     features = features[rows]
     for grouping in usable if attributes else usable[:_DEFAULT_ATTRIBUTES]:
@@ -130,8 +133,9 @@ def mitigation_rows(
         )
         task = partial(_predict_fold, sample, labels, fold, by_fold, methods)
         folds = runner.map(task, np.unique(fold).tolist(), title=f"Mitigating for {grouping.attribute}")
-        for row in _judge(folds, fold, truth, grouping, criteria, terms, methods, keys):
-            yield row if isinstance(row, Skipped) else _noted(row, caveat)
+        judged = _judge(folds, fold, truth, grouping, criteria, terms, methods, keys)
+        for row in with_padding_notes(judged, [grouping]):
+            yield row if isinstance(row, Skipped) else row.noted(caveat)
 
 
 def _predict_fold(
@@ -176,14 +180,10 @@ def _judge(
                 f"The mitigation '{method}' could not be fitted for '{grouping.attribute}': among some "
                 "fold's training people, fewer than two groups have more than one label."
             )
-            yield Skipped(SECTION, reason, "More people with each label in each group.", keys.get("study"))
+            yield Skipped(SECTION, reason, "More people with each label in each group.")
             continue
         codes = np.unique(np.concatenate([predictions[method][1] for predictions in folds]))
         left = {constrained_groups(grouping)[code] for code in codes} | {POOLED}
         for row in cost_rows(held_out(method), before, terms, condition=method, **keys):
             common = method == "thresholds" and row.group in left
-            yield _noted(row, "Too few to fit a threshold to, so the common one applies." if common else None)
-
-
-def _noted(row: Any, note: str | None) -> Any:
-    return replace(row, note=" ".join(filter(None, (row.note, note)))) if note else row
+            yield row.noted("Too few to fit a threshold to, so the common one applies.") if common else row

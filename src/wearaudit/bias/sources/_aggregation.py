@@ -3,31 +3,33 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from wearaudit.bias._attributes import is_device
 from wearaudit.bias._audited import Audited, pair_of, pairs, ratio_change
 from wearaudit.bias._paper import SPLITS, paper_groups
 from wearaudit.bias._study import Study
 from wearaudit.bias.metrics import (
     ODDS,
     RATES,
+    REST,
     Claim,
     Comparison,
     Grouping,
-    Outcomes,
-    intersect,
     joined,
     overall_rows,
+    thinned,
+    with_padding_notes,
     worst_subgroup,
 )
-from wearaudit.stats import UNKNOWN, Estimate, Row, Skipped
+from wearaudit.stats import UNKNOWN, Codes, Estimate, Row, Skipped
 
 SECTION = "bias.aggregation"
 MODEL_RATES = (*(rate for rate in RATES if rate != "base_rate"), *ODDS)
 _MOST_CROSSED = 12
-_REST = "everyone else"
 _AMPLIFIED = Claim("more", "is predicted positive more often, for its outcomes,")
 
 
@@ -81,43 +83,65 @@ def subgroup_search(study: Study, audited: Audited, behaviour: pl.DataFrame) -> 
     )
 
 
+class _Split(NamedTuple):
+    """An attribute as a minority and a majority.
+
+    Attributes
+    ----------
+    sides
+        The people on each side, by its name.
+    parts
+        For each person, a number shared by those who are on one side and in one of the groups shown.
+    """
+
+    attribute: str
+    sides: dict[str, Codes]
+    parts: Codes
+
+
 def paper_intersections(study: Study, audited: Audited) -> Iterator[Row]:
     """For each two attributes, set people in both minorities, or both majorities, against the rest."""
-    splits = list(_binary(study, audited.outcomes))
+    splits, outcomes = list(_splits(study, audited)), audited.outcomes
     if len(splits) > _MOST_CROSSED:
         yield Skipped(
             SECTION, f"Only the first {_MOST_CROSSED} attributes were paired.", "Set bias.attributes."
         )
-    for (first, first_sides), (second, second_sides) in combinations(splits[:_MOST_CROSSED], 2):
-        cells = intersect(first, second).grouping
-        criteria = replace(study.criteria, references={cells.attribute: _REST})
-        for cell in map(joined, first_sides, second_sides):
-            if cell not in cells.members:
+    people, min_group = outcomes.people(study.everyone), study.criteria.min_group
+    for first, second in combinations(splits[:_MOST_CROSSED], 2):
+        attribute = joined(first.attribute, second.attribute)
+        criteria = replace(study.criteria, references={attribute: REST})
+        pieces = first.parts[people] * (second.parts.max() + 1) + second.parts[people]
+        exposing = np.unique(pieces, return_counts=True)[1].min() < min_group
+        for (one, ours), (other, theirs) in zip(first.sides.items(), second.sides.items(), strict=True):
+            if not (len(ours) and len(theirs)):
                 continue
-            members = {
-                cell: cells.members[cell],
-                _REST: np.setdiff1d(study.everyone, cells.members[cell], True),
-            }
-            withheld = {cell: cells.withheld[cell]} if cell in cells.withheld else {}
-            grouping = Grouping.from_members(cells.attribute, members, audited.outcomes, criteria, withheld)
-            comparison = Comparison(audited.outcomes, grouping, criteria)
-            rows = comparison.rows(
+            cell, inside = joined(one, other), np.intersect1d(ours, theirs, True)
+            members = {cell: inside, REST: np.setdiff1d(study.everyone, inside, True)}
+            grouping = Grouping.from_members(attribute, members, outcomes, criteria)
+            if exposing:
+                # With the attributes' own groups, a whole cell would give the value of the small piece.
+                counts = dict.fromkeys(grouping.shown, min_group)
+                grouping = thinned(grouping, outcomes, criteria, counts, seed=study.config.seed)
+            rows = Comparison(outcomes, grouping, criteria).rows(
                 SECTION, ["selection_rate", "error_rate"], condition="intersection", **audited.keys
             )
-            yield from (row for row in rows if row.group == cell)
+            yield from with_padding_notes((row for row in rows if row.group == cell), [grouping])
 
 
-def _binary(study: Study, outcomes: Outcomes) -> Iterator[tuple[Comparison, tuple[str, str]]]:
+def _splits(study: Study, audited: Audited) -> Iterator[_Split]:
     """Split each attribute into a minority and a majority: the paper's, or the reference and all others."""
-    personal = {grouping.attribute for grouping in study.personal}
-    for labels in (labels for labels in study.groups if labels.name in personal):
+    for labels, comparison in zip(study.groups, audited.comparisons, strict=True):
+        if is_device(labels.name):
+            continue
         groups = paper_groups(study.cohort.participants[labels.name])
         if groups is None:
             majority = study.criteria.references[labels.name]
             others = set(labels.unique()) - {majority, UNKNOWN}
-            sides = (min(others) if len(others) == 1 else f"not {majority}"), majority
-            groups = labels.set(labels.is_in(others), sides[0])
+            names = (min(others) if len(others) == 1 else f"not {majority}"), majority
+            groups = labels.set(labels.is_in(others), names[0])
         else:
-            sides = SPLITS[labels.name][:2]
-        groups = groups.set(groups == UNKNOWN, None)
-        yield Comparison(outcomes, Grouping.of(groups, outcomes, study.criteria), study.criteria), sides
+            names = SPLITS[labels.name][:2]
+        sides: dict[str, Codes] = {name: np.flatnonzero(groups == name) for name in names}
+        shown = labels.clone().scatter(comparison.grouping.unshown(audited.outcomes), None)
+        parts = pl.DataFrame({"side": groups, "shown": shown}).to_struct().rank("dense")
+        yield _Split(labels.name, sides, parts.to_numpy().astype(np.intp))

@@ -7,11 +7,13 @@ from functools import partial
 import numpy as np
 
 from wearaudit.bias._audited import Audited, change_fields
-from wearaudit.bias._learners import Array
+from wearaudit.bias._crossfit import Training, scores_unseen
+from wearaudit.bias._learners import Array, Learner
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study
 from wearaudit.bias.metrics import Outcomes
 from wearaudit.bias.sources._learning import ERROR_RISE_BAND
 from wearaudit.bias.sources._representation import expected_shares
+from wearaudit.execution import Runner
 from wearaudit.populations import Match
 from wearaudit.stats import POOLED, UNKNOWN, Band, Codes, Estimate, Floats, Row, Skipped, effective_people
 
@@ -73,25 +75,33 @@ def rake(weight: Floats, margins: Sequence[tuple[Codes, Floats]]) -> Floats:
     return weight
 
 
-def _margin(study: Study, match: Match, held: Floats) -> tuple[Codes, Floats] | None:
-    """Keep the groups with enough people to stand for their part of the population."""
-    figures = expected_shares(study, match)
-    sizes = dict(match.groups.filter(held > 0).alias("group").value_counts().iter_rows())
+def _margin(study: Study, match: Match, held: Floats, unshown: Codes) -> tuple[Codes, Floats] | None:
+    """Keep the groups with enough people to stand for their part of the population.
+
+    The `unshown` people keep their own weight: different weights among them would tell them apart.
+    """
+    figures, placed = expected_shares(study, match), match.groups.clone().scatter(unshown, None)
+    sizes = dict(placed.filter(held > 0).alias("group").value_counts().iter_rows())
     groups = [
         g for g, share in figures[0].items() if share > 0 and sizes.get(g, 0) >= study.criteria.min_group
     ]
     if len(figures) > 1 or len(groups) < 2:
         return None
-    codes = match.groups.replace_strict(groups, range(len(groups)), default=-1).fill_null(-1)
+    codes = placed.replace_strict(groups, range(len(groups)), default=-1).fill_null(-1)
     return codes.to_numpy().astype(np.intp), np.array([figures[0][group] for group in groups])
 
 
 def reweighted(study: Study, audited: Audited) -> Iterator[Row]:
     """Yield how performance changes when people count as they do in each population."""
     outcomes = audited.outcomes
-    held = outcomes.sums["weight"]
+    held, nobody = outcomes.sums["weight"], study.everyone[:0]
+    unshown = {each.grouping.attribute: each.grouping.unshown(outcomes) for each in audited.comparisons}
     for population, matches in study.matches.items():
-        margins = {name: margin for name, match in matches.items() if (margin := _margin(study, match, held))}
+        margins = {
+            name: margin
+            for name, match in matches.items()
+            if (margin := _margin(study, match, held, unshown.get(name, nobody)))
+        }
         if not margins:
             if matches:
                 reason = (
@@ -117,7 +127,7 @@ def reweighted(study: Study, audited: Audited) -> Iterator[Row]:
 
 
 def unseen_groups(
-    study: Study, audited: Audited, score_unseen: Callable[[list[Codes]], list[Array]], threshold: Floats
+    study: Study, audited: Audited, training: Training, learner: Learner, threshold: Floats, runner: Runner
 ) -> Iterator[Row]:
     """Yield what each group loses when the model is trained without it, as a new population would be."""
     outcomes = audited.outcomes
@@ -133,10 +143,12 @@ def unseen_groups(
             SECTION, f"Only the first {_MOST_LEFT_OUT} groups were left out in turn.", "Set bias.attributes."
         )
     groups = groups[:_MOST_LEFT_OUT]
-    for (attribute, group, people), scores in zip(
-        groups, score_unseen([each[2] for each in groups]), strict=True
-    ):
-        rows = np.isin(outcomes.unit, people)
+    # A group that is shown less a few people must still be absent from training whole.
+    enrolled = {grouping.attribute: grouping.members for grouping in study.groupings}
+    absent = [enrolled[attribute][group] for attribute, group, _ in groups]
+    scored = runner.cached(scores_unseen, training, learner, absent, runner)
+    for (attribute, group, people), whole, scores in zip(groups, absent, scored, strict=True):
+        rows = np.isin(outcomes.unit, whole)
         weight = None if outcomes.weight is None else outcomes.weight[rows]
         unseen = Outcomes(
             outcomes.person,

@@ -30,9 +30,10 @@ def device_rows(study: Study, sources: pl.DataFrame, section: str) -> Iterator[R
             claim = Claim("worse", f"is more exposed to the errors of '{device}'")
             gap = Gap("device_share", study.mean(uses, known, "share"), "difference", claim)
             yield from study.gap_rows(section, gap, study.personal, condition=f"{main.name} {device}")
-        for grouping in study.personal:
+        codes = main.rank("dense").to_numpy().astype(np.intp)
+        measured = study.outcomes_of(np.flatnonzero(known))
+        for grouping in (study.guarded(grouping, measured) for grouping in study.personal):
             members = [grouping.members[group] for group in grouping.shown if group != UNKNOWN]
-            codes = main.rank("dense").to_numpy().astype(np.intp)
             table = [
                 np.bincount(codes[people[known[people]]], minlength=codes.max() + 1) for people in members
             ]
@@ -95,6 +96,5 @@ def cramers_v(table: NDArray[Any], *, seed: int) -> tuple[Interval, float | None
     central = chdtr(test.dof, test.statistic)
     limits = [chndtrinc(test.statistic, test.dof, tail) if central > tail else 0.0 for tail in (0.975, 0.025)]
     excess = np.array([max(test.statistic - test.dof, 0), *limits])
-    return Interval(*np.sqrt(np.minimum(excess / table.sum() / (min(table.shape) - 1), 1)).tolist()), float(
-        p_value
-    )
+    strength = np.sqrt(np.minimum(excess / table.sum() / (min(table.shape) - 1), 1))
+    return Interval(*strength.tolist()), float(p_value)

@@ -29,9 +29,7 @@ def historical(study: Study, habits: Habits) -> Iterator[Row]:
             people = people[np.isfinite(usual[people]) & (study.weight[people] > 0)]
             return gini(usual[people], study.weight[people], people)
 
-        gap = Gap(
-            "gini", inequality, "difference", Claim("worse", "has more unequal activity"), additive=False
-        )
+        gap = Gap("gini", inequality, "difference", Claim("worse", "has more unequal activity"))
         yield from study.overall_row(SECTION, gap, signal="steps")
         yield from study.gap_rows(SECTION, gap, study.personal, signal="steps")
     if task and not task.is_activity:

@@ -1,7 +1,6 @@
 """Learning bias: what the choice to personalise does to each group."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 from wearaudit.bias._audited import Audited, change_fields, pair_of, pairs, ratio_change
@@ -24,7 +23,7 @@ def learning(study: Study, shared: Comparison, audited: Audited) -> Iterator[Est
     inherited = {(old.metric, old.group) for old in shared.rows(SECTION, MODEL_RATES) if _is_outside(old)}
     for rate in personal.rows(SECTION, MODEL_RATES, **audited.keys):
         also = _is_outside(rate) and (rate.metric, rate.group) in inherited
-        yield replace(rate, note=f"{rate.note} The shared model has such a gap too.") if also else rate
+        yield rate.noted("The shared model has such a gap too.") if also else rate
     for group in personal.grouping.shown:
         before, after = (model.statistic("error_rate", group) for model in (shared, personal))
         harm = f"Personalising raises the errors for '{group}' from {before.value:.0%} to {after.value:.0%}."

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 from scipy.special import stdtrit
 
-from wearaudit.bias._audited import pairs, verdict_fields
+from wearaudit.bias._audited import pairs
+from wearaudit.bias._sample import Sample
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study
-from wearaudit.bias.metrics import Comparison, Outcomes, overall_rows
+from wearaudit.bias.metrics import Comparison, Outcomes, overall_rows, verdict_fields
 from wearaudit.populations import Match
 from wearaudit.stats import RATIO_BAND, Estimate, Limits, Row, Skipped, ratio_of_sums
 
@@ -70,7 +71,17 @@ def _shares(study: Study, match: Match, *, attribute: str, reference: str) -> It
                 if limits.value < 1
                 else "Results speak less for everyone else."
             )
-            yield row("representation_ratio", **verdict_fields(limits, band, support, harm))
+            fields = verdict_fields(limits, band, harm, n_compared=support, fewest=support)
+            yield row("representation_ratio", n_participants=support, **fields)
+
+
+def step_threshold(study: Study, sample: Sample, n_participants: int) -> Iterator[Estimate]:
+    """Yield the steps from which a day counts as high, if that is the task."""
+    if study.task and study.task.is_activity:
+        fixed = study.config.bias.step_threshold
+        note = "As configured." if fixed else "The mean over folds of the training people's median day."
+        value = float(sample.cuts.mean())
+        yield Estimate(SECTION, "step_threshold", value, n_participants=n_participants, note=note)
 
 
 def uneven_sampling(study: Study, outcomes: Outcomes, comparisons: list[Comparison]) -> Iterator[Estimate]:
