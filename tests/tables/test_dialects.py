@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from wearaudit.errors import InputError
-from wearaudit.tables import DamagedTableError, Table, _cells, _table, find_column, read_table
+from wearaudit.tables import DamagedTableError, Table, _cells, _delimited, _table, find_column, read_table
 
 TEXT = (
     "id,date,steps,pulse,town\n007,2024-03-01,12345,61.5,Köln\n"
@@ -187,3 +187,44 @@ def test_a_missing_column_lists_those_that_exist():
 
 def test_a_name_may_carry_its_usual_unit_in_any_brackets():
     assert find_column(["Steps\uff08count\uff09"], "steps") == "Steps\uff08count\uff09"
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("dose\tweight, kg\n1,5\t70,5\n2,5\t80,5\n", (1.5, 70.5)),
+        ("id;symptoms\n" + "a;fever, cough, headache\n" * 5, ("a", "fever, cough, headache")),
+        ("id,symptoms\na,fever; cough\nb,none\n", ("a", "fever; cough")),
+    ],
+)
+def test_commas_within_values_are_not_taken_for_the_separator(saved, text, row):
+    assert read_table(saved(text)).row(0) == row
+
+
+def test_utf8_is_read_as_utf8_however_odd_its_letters(saved):
+    assert read_table(saved("id,town\n" + "p1,ÉÈ\n" * 200))["town"][0] == "ÉÈ"
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("жен", "cp1251"), ("男", "gbk"), ("Αθηνα", "cp1253")])
+def test_the_code_page_of_another_script_is_refused_rather_than_garbled(saved, word, encoding):
+    with pytest.raises(InputError, match="Save it as CSV UTF-8"):
+        read_table(saved(f"id,group\na,{word}\n".encode(encoding)))
+
+
+def test_rows_keep_their_order_and_numbers_when_a_batch_is_split_on_threads(saved, monkeypatch):
+    monkeypatch.setattr(_delimited, "MAX_LINE", 64)
+    text = "id,n\n" + "".join(f"a,{n}\n" for n in range(200))
+    assert read_table(saved(text))["n"].to_list() == list(range(200))
+    with pytest.raises(InputError, match="row 203 has 3 fields"):
+        read_table(saved(f"{text}A remark\nb,1,2\n"))
+
+
+def test_a_refusal_counts_empty_lines_among_the_rows(saved):
+    with pytest.raises(InputError, match="row 4 of column 'steps'"):
+        read_table(saved("id,steps\na,1\n\nb,many\n"), numbers=["steps"])
+
+
+def test_identifiers_that_a_spreadsheet_rounded_are_refused(saved):
+    table = Table(saved("id,steps\n1.23457E+11,1\n1.23457E+11,2\n"))
+    with pytest.raises(InputError, match="rounded"):
+        table.read(text={"participant": "id"})

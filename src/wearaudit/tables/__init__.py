@@ -1,22 +1,25 @@
 """Tables that people saved: CSV in any dialect, spreadsheets, Parquet and frames."""
 
+from wearaudit.tables._columns import check_conventions
 from wearaudit.tables._damage import DamagedTableError
 from wearaudit.tables._identifiers import identifier_reason
 from wearaudit.tables._names import column_key, find_column, match_column, snake_name
 from wearaudit.tables._numbers import NO_NUMBER
-from wearaudit.tables._table import SUFFIXES, Table, TableSource, is_table, read_table
+from wearaudit.tables._table import Table, TableSource, is_table, read_table
+from wearaudit.tables._times import DateOrder
 from wearaudit.tables._values import MISSING, as_text, canonical_values, value_key, yes_no
 from wearaudit.tables._workbook import sheet_headers
 
 __all__ = [
     "MISSING",
     "NO_NUMBER",
-    "SUFFIXES",
     "DamagedTableError",
+    "DateOrder",
     "Table",
     "TableSource",
     "as_text",
     "canonical_values",
+    "check_conventions",
     "column_key",
     "find_column",
     "identifier_reason",

@@ -18,7 +18,6 @@ from wearaudit.tables._delimited import Delimited, Opener
 from wearaudit.tables._layout import is_total, named_columns
 from wearaudit.tables._workbook import Workbook
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 BATCH_CELLS = 4_000_000
 _HEAD_CELLS = 20_000
 
@@ -114,6 +113,9 @@ class Cells:
             yield
         except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, pa.ArrowException):
             raise DamagedTableError(self.name, "it is cut short or corrupt", "Export it again.") from None
+        except UnicodeError:
+            cause = "it is not text in one of UTF-8, UTF-16 and Windows-1252"
+            raise DamagedTableError(self.name, cause, "Save it as CSV UTF-8.") from None
         except csv.Error:
             raise DamagedTableError(self.name, "it is not a table", "Save it as CSV.") from None
         except OSError as error:

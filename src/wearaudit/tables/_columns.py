@@ -14,8 +14,16 @@ from wearaudit.tables._cells import Cells
 from wearaudit.tables._damage import DamagedTableError
 from wearaudit.tables._names import match_column
 from wearaudit.tables._numbers import Mark
-from wearaudit.tables._times import ORDERS, Order
+from wearaudit.tables._times import ORDERS, DateOrder
 from wearaudit.tables._values import MISSING, as_text, recode
+
+
+def check_conventions(date_order: str | None, decimal: str | None) -> None:
+    """Refuse a date order or a decimal mark that is none."""
+    if date_order not in (None, *ORDERS):
+        raise InputError(f"The date order is {date_order!r}. Give day-first, month-first or year-first.")
+    if decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark is {decimal!r}. Give '.' or ','.")
 
 
 class Interpreter:
@@ -24,18 +32,29 @@ class Interpreter:
     def __init__(
         self, cells: Cells, date_order: str | None, decimal: str | None, usual_order: str | None
     ) -> None:
-        if date_order not in (None, *ORDERS):
-            raise InputError(
-                f"The date order must be day-first, month-first or year-first, not {date_order!r}."
-            )
-        if decimal not in (None, ".", ","):
-            raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+        check_conventions(date_order, decimal)
         self._cells = cells
         self._order = next((order for order in ORDERS if order == date_order), None)
         self._decimal = cast("Mark | None", decimal)
         self._usual_order = usual_order
-        self._orders: dict[str, Order] = {}
+        self._orders: dict[str, DateOrder] = {}
         self._marks: dict[str, set[Mark]] | None = None
+
+    def identifiers(self, values: pl.Series, rows: pl.Series) -> pl.Series:
+        """Return participants as text, refusing those that a spreadsheet cut to their first digits."""
+        distinct = values.rle().struct["value"].unique().drop_nulls()
+        names = as_text(distinct)
+        if (rounded := names.str.contains(r"^\d[.,]\d{1,5}E\+\d\d$")).any():
+            raise DamagedTableError(
+                self._cells.name,
+                f"{_where(values, rows, recode(values, distinct, rounded))} is a rounded number, so "
+                "that people may share it",
+                "Export it again with that column as text.",
+            )
+        # pandas adds `.0` to every whole number of a column with an empty cell.
+        if names.str.contains(r"^\d+\.0$").all():
+            names = names.str.strip_suffix(".0")
+        return values if names.equals(distinct, check_dtypes=True) else recode(values, distinct, names)
 
     def numbers(self, values: pl.Series, rows: pl.Series) -> pl.Series:
         """Return a column as Float64, or refuse its first value that is no number."""
@@ -144,7 +163,7 @@ class Interpreter:
         padded = len(doubtful) == numerals.count() and not doubtful.str.contains(",").any()
         return "." if self._cells.separator == "," or (padded and self._cells.separator != ";") else None
 
-    def _order_of(self, name: str, dates: pl.Series) -> Order:
+    def _order_of(self, name: str, dates: pl.Series) -> DateOrder:
         if self._order or name in self._orders:
             return self._order or self._orders[name]
         dates = dates.drop_nulls().unique()

@@ -6,12 +6,10 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from wearaudit.errors import InputError
-from wearaudit.tables._cells import SUFFIXES, Cells
+from wearaudit.tables._cells import Cells
 from wearaudit.tables._columns import Interpreter
 from wearaudit.tables._names import find_column, match_column
 from wearaudit.tables._values import as_text
-
-__all__ = ["SUFFIXES", "Table", "TableSource", "is_table", "read_table"]
 
 #: A path, a Polars or pandas frame, or an object with ``name`` and ``open()``.
 TableSource: TypeAlias = Any
@@ -19,6 +17,7 @@ TableSource: TypeAlias = Any
 Columns: TypeAlias = Sequence[str] | Mapping[str, str]
 
 MAX_WHOLE_BYTES = 4 << 30
+_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 
 
 class Table:
@@ -168,8 +167,10 @@ class Table:
                 raise InputError(f"Column {theirs!r} of {self.name} holds {values.dtype}, not single values.")
             elif kind == "raw":
                 columns[ours] = values
+            elif kind == "text" and ours == "participant":
+                columns[ours] = self._interpreter.identifiers(values, cells[""])
             elif kind == "text":
-                columns[ours] = _identifiers(values) if ours == "participant" else as_text(values)
+                columns[ours] = as_text(values)
             elif kind == "numbers":
                 columns[ours] = self._interpreter.numbers(values, cells[""])
             else:
@@ -225,14 +226,7 @@ def read_table(
 
 def is_table(name: str) -> bool:
     """Return whether a file's name is that of a table."""
-    return name.lower().endswith(SUFFIXES)
-
-
-def _identifiers(values: pl.Series) -> pl.Series:
-    """Undo the ``.0`` that pandas adds to every whole number of a column with an empty cell."""
-    text = as_text(values)
-    pointed = all(part.str.contains(r"^\d+\.0$").all() for part in (text.head(10), text))
-    return text.str.strip_suffix(".0") if pointed else text
+    return name.lower().endswith(_SUFFIXES)
 
 
 def _pairs(columns: Columns) -> Mapping[str, str]:

@@ -4,16 +4,15 @@ A column holds few distinct dates and few distinct clock readings, however long 
 half is parsed once for each distinct value, which makes a general parser as fast as a fixed one.
 """
 
-import re
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 import polars as pl
 
 from wearaudit.tables._values import recode
 
-Order = Literal["day-first", "month-first", "year-first"]
-ORDERS: tuple[Order, ...] = ("day-first", "month-first", "year-first")
+DateOrder = Literal["day-first", "month-first", "year-first"]
+ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _CLOCK = (
@@ -26,15 +25,19 @@ _SERIAL_EPOCH = 25_569  # 1970-01-01 as a spreadsheet's day number
 
 
 def iso_times(text: pl.Series) -> pl.Series | None:
-    """Return times that are all in one ISO spelling without an offset, which parses fastest, or None."""
-    shape = re.fullmatch(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(\.\d+)?", text.head(1).str.join().item())
-    if shape is None:
+    """Return times that are all in ISO spelling without an offset, which parses fastest, or None."""
+    import pyarrow as pa
+
+    try:
+        # Arrow goes on after a failure, and slowly, so a few values are tried first.
+        text.head(100).to_arrow().cast(pa.timestamp("us"))
+        times = pl.concat(
+            pl.Series(text.name, chunk.to_arrow().cast(pa.timestamp("us"))) for chunk in text.get_chunks()
+        )
+    except pa.ArrowInvalid:
         return None
-    spelling = f"%Y-%m-%d{shape[1]}%H:%M:%S{'%.f' if shape[2] else ''}"
-    times = text.str.to_datetime(spelling, time_unit="ms", strict=False, cache=False)
-    # The parser would take 24-01-02 for the year 24.
-    sound = times.null_count() == text.null_count() and (times >= datetime(1000, 1, 1)).all()
-    return times if sound else None
+    # Some programs write the year 1 for no date.
+    return times if (times >= datetime(1000, 1, 1)).all() else None
 
 
 def split_times(text: pl.Series) -> pl.DataFrame:
@@ -52,7 +55,7 @@ def split_times(text: pl.Series) -> pl.DataFrame:
     )
 
 
-def parse_dates(text: pl.Series, order: Order) -> pl.Series:
+def parse_dates(text: pl.Series, order: DateOrder) -> pl.Series:
     """Return dates, with null where a value is none. `order` applies to dates like 01/02/24.
 
     Examples
@@ -93,7 +96,7 @@ def parse_dates(text: pl.Series, order: Order) -> pl.Series:
     return parts.select(pl.when(possible & (year >= 1000)).then(iso).alias(text.name)).to_series()
 
 
-def possible_orders(dates: pl.Series) -> list[Order]:
+def possible_orders(dates: pl.Series) -> list[DateOrder]:
     """Return the orders that read most of these dates. Those that agree count as one."""
     readings = {order: parse_dates(dates, order) for order in ORDERS}
     fewest = min(reading.null_count() for reading in readings.values())
@@ -106,7 +109,7 @@ def possible_orders(dates: pl.Series) -> list[Order]:
     return orders[:1] if agree else orders
 
 
-def join_times(halves: pl.DataFrame, order: Order) -> pl.DataFrame:
+def join_times(halves: pl.DataFrame, order: DateOrder) -> pl.DataFrame:
     """Return `time` on the clock as written, and `utc_offset` in minutes where one is written."""
     dates = halves["date"].drop_nulls().unique()
     clocks = halves["clock"].drop_nulls().unique()
