@@ -1,10 +1,13 @@
 import json
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import dask
+import fsspec
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -104,3 +107,34 @@ def test_an_unreachable_scheduler_is_a_clear_error():
             open_runner(scheduler=address),
         ):
             pass
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="The certificate is made with openssl.")
+def test_a_cohort_at_a_url_is_read_over_tls_after_refused_connections(tmp_path):
+    from distributed import LocalCluster
+
+    cert, key = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem")
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    subprocess.run(["openssl", *request, "-out", cert, "-keyout", key], check=True, capture_output=True)
+    files = {role: {"cert": cert, "key": key} for role in ("scheduler", "worker", "client")}
+    comm = {"require-encryption": True, "tls": {"ca-file": cert, **files}}
+    study = wearaudit.simulate(tmp_path / "study", participants=6, days=7)
+    url = f"memory://{tmp_path.name}"
+    fsspec.filesystem("memory").put(str(tmp_path / "study"), url, recursive=True)
+    options = {"only": "transfer", "config": {"transfer": {"analyses": ["compare"]}}, "cache": False}
+    with (
+        dask.config.set(dask.config.merge(dask.config.config, {"distributed": {"comm": comm}})),
+        LocalCluster(
+            n_workers=1, processes=False, protocol="tls", host="127.0.0.1", dashboard_address=None
+        ) as tls,
+    ):
+        address = tls.scheduler_address
+        with pytest.raises(wearaudit.InputError, match="encryption required"):
+            wearaudit.audit(url, scheduler=address.replace("tls", "tcp"), **options)
+        with (
+            dask.config.set({"distributed.comm.tls.client.cert": str(tmp_path / "absent.pem")}),
+            pytest.raises(wearaudit.InputError, match="TLS settings"),
+        ):
+            wearaudit.audit(url, scheduler=address, **options)
+        remote = wearaudit.audit(url, scheduler=address, **options)
+    assert_frame_equal(remote.estimates, wearaudit.audit(study, **options).estimates)

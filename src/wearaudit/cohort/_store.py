@@ -94,7 +94,7 @@ class Store:
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(
                 f"The cohort at '{self.location}' has no '{file}'. Import it again. On a cluster, "
-                "import it to a path or URL that every worker can read."
+                "keep it at a path or URL that every worker can read."
             ) from None
 
     def read(self, file: str, columns: Sequence[str] | None = None) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -19,13 +19,17 @@ def cluster_backend(address: str) -> Iterator[Callable[[Callable[[Any], Any], li
         from distributed import Client
     except ImportError:
         raise InputError("A scheduler needs Dask. Install the extra: pip install '.[cluster]'") from None
-    connect: Any = Client
+    # Made in two steps so that a failed one can be closed: left to the garbage collector, it can deadlock
+    # the process's next connection.
+    client: Any = Client.__new__(Client)
     try:
-        client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+        client.__init__(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        with suppress(AttributeError):  # It failed before there was anything to close.
+            client.close()
         raise InputError(
-            f"No Dask scheduler answers at '{address}' ({error}). "
-            "Start one with `dask scheduler`, or leave the scheduler out to run on this machine."
+            f"No Dask scheduler answers at '{address}' ({error}). Check that it runs and that Dask's TLS "
+            "settings suit it, or leave the scheduler out to run on this machine."
         ) from None
     with client:
         try:
