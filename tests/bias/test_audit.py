@@ -265,7 +265,7 @@ def test_the_papers_intersections_survive_a_few_unknown_values(study):
     assert cells["group"].to_list() == ["female & yes", "male & no"]
     assert cells["value"][0] < 1 < cells["value"][1]
     assert cells["n_participants"][0] == people.filter(sex="female", diabetes="yes").height - 5
-    assert "Leaves out 5 of the people in 'female & yes' and 5 of" in cells["note"][0]
+    assert "Leaves out 5 of the people in 'sex & diabetes: female & yes' and 5" in cells["note"][0]
 
 
 def test_the_nhanes_ratio_agrees_with_a_count_from_the_raw_files(shared):

@@ -1,5 +1,7 @@
 """The search for the worst-served subgroup."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -26,6 +28,12 @@ def test_wear_defines_the_subgroup_where_there_are_no_attributes(make_days, audi
     row = worst(audit(spoiled(make_days(400), pl.col("hours") < 9), groups=None, features="hours"))
     assert row["group"].startswith("mean hours under")
     assert row["verdict"] == "outside"
+
+
+def test_two_bounds_on_one_feature_read_as_one_range(make_days, audit):
+    table = spoiled(make_days(400), pl.col("hours").is_between(9, 14))
+    row = worst(audit(table, groups=None, features="hours"))
+    assert re.fullmatch(r"mean hours at least \d+ and under \d+", row["group"])
 
 
 def test_without_an_effect_the_confirmed_gap_averages_zero(make_days, audit):

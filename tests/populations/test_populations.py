@@ -49,7 +49,7 @@ def test_a_young_study_still_meets_the_ages_that_it_lacks():
 
 
 def test_a_studys_own_bands_are_kept_and_joined_only_where_they_straddle():
-    assert list(US.match(pl.Series("age", ["<30", ">=30", None])).shares) == ["<30", "30+"]
+    assert list(US.match(pl.Series("age", ["<30", ">=30", None])).shares) == ["<30", ">=30"]
     match = US.match(pl.Series("bmi", ["<19", "21.0", "27.0", ">=25", None]))
     assert match.shares == pytest.approx({"<25": 0.269, "25-29.9 or 30+": 0.731})
     assert match.groups.to_list() == ["<25", "<25", "25-29.9 or 30+", "25-29.9 or 30+", None]

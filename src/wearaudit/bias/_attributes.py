@@ -51,7 +51,7 @@ def form_groups(cohort: Cohort, config: Config) -> Attributes:
     if len(names) > MOST_ATTRIBUTES:
         skip(
             f"Only the first {MOST_ATTRIBUTES} of {len(names)} attributes were audited.",
-            "Set bias.attributes.",
+            "Set `bias.attributes`.",
         )
     for name in names[:MOST_ATTRIBUTES]:
         values, cuts = cohort.participants[name], settings.cuts.get(name, ())
@@ -63,7 +63,7 @@ def form_groups(cohort: Cohort, config: Config) -> Attributes:
         by_paper = settings.preset is not None and name in SPLITS and not cuts
         groups = paper_groups(values) if by_paper else few_groups(values, config.min_group, cuts)
         if groups is None:
-            skip(f"The study's values of {name} cannot express the paper's split.", "Unset bias.preset.")
+            skip(f"The study's values of {name} cannot express the paper's split.", "Unset `bias.preset`.")
         elif len(set(groups.unique()) - {UNKNOWN}) < 2:
             skip(
                 f"No groups of {name} can be compared.", f"Two groups of at least {config.min_group} people."

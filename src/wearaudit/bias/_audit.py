@@ -64,6 +64,6 @@ def _rows(study: Study, runner: Runner, estimator: Any) -> Iterator[Row]:
     else:
         wanted = config.bias.task or "steps or a label"
         reason = f"The study has nothing to predict: no valid day of {wanted}."
-        remedy = "Daily or intraday steps, or a column named with --label."
+        remedy = "Daily or intraday steps, or a column named with `wearaudit import --label`."
         yield from (Skipped(section, reason, remedy) for section in MODEL_SECTIONS)
     yield from questions(config)

@@ -51,12 +51,14 @@ def pair_of(comparison: Comparison, metric: str, group: str, reference: str) -> 
 
 
 def ratio_change(
-    study: Study, before: Pair, after: Pair, claim: Claim, names: tuple[str, str], story: str
+    study: Study, before: Pair, after: Pair, claim: Claim, names: tuple[str, str, str], story: str
 ) -> dict[str, Any]:
     """Return the fields of how many times a group's ratio to the reference is multiplied, on the same people.
 
     Parameters
     ----------
+    names
+        The attribute, the group and the reference.
     story
         A sentence in which ``{before}`` and ``{after}`` stand for the two ratios.
     """

@@ -161,7 +161,7 @@ class Study:
                     contrast(*pair, disjoint=True),
                     band,
                     gap.claim,
-                    (group, reference),
+                    (grouping.attribute, group, reference),
                     pair,
                     n_compared=size + grouping.sizes[reference],
                     benefit=self.criteria.benefit,

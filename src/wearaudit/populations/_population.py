@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
@@ -116,13 +116,15 @@ class Population:
         if attribute == "sex":
             persons = {sex: self.pyramid.count(low, high, sex) for sex in self.pyramid.persons}
         else:
-            own = {end for span in _spans(labels).values() if span[0] < span[1] for end in span}
+            own = {span: label for label, span in _spans(labels).items() if span[0] < span[1]}
             usual = CUSTOMARY_CUTS["age"] if high > 18 else _CHILD_AGE_CUTS
-            inner = sorted(cut for cut in own or cuts or usual if low < cut < high)
+            inner = sorted(cut for cut in set(chain(*own)) or cuts or usual if low < cut < high)
             if not inner:
                 return None
             bands = zip(band_labels(inner, whole=True), pairwise([low, *inner, high]), strict=True)
-            persons = {name: self.pyramid.count(*span) for name, span in bands}
+            persons = {
+                own.get(parse_band(name) or span, name): self.pyramid.count(*span) for name, span in bands
+            }
         span = f"from {low:g}" if math.isinf(high) else f"{low:g} to {high - 1:g}"
         found = {name: count for name, count in persons.items() if count > 0}
         return Figures(found, f"{self.pyramid.source}, ages {span}") if found else None

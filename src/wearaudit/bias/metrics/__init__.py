@@ -6,7 +6,7 @@ from wearaudit.bias.metrics._comparison import Comparison
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._decoding import Decoded, Value, decode
 from wearaudit.bias.metrics._grouping import Grouping
-from wearaudit.bias.metrics._intake import Intake, Names, names_of, person_means
+from wearaudit.bias.metrics._intake import Intake, person_means
 from wearaudit.bias.metrics._intersections import intersect, joined
 from wearaudit.bias.metrics._outcomes import Kind, Outcomes
 from wearaudit.bias.metrics._overall import overall_rows
@@ -14,7 +14,7 @@ from wearaudit.bias.metrics._padding import padded, thinned, with_padding_notes
 from wearaudit.bias.metrics._panel import Panel
 from wearaudit.bias.metrics._predictions import prediction_rows
 from wearaudit.bias.metrics._search import REST, worst_subgroup
-from wearaudit.bias.metrics._wording import Claim, gap_fields, verdict_fields
+from wearaudit.bias.metrics._wording import Claim, called, gap_fields, verdict_fields
 
 __all__ = [
     "CURVE",
@@ -30,16 +30,15 @@ __all__ = [
     "Grouping",
     "Intake",
     "Kind",
-    "Names",
     "Outcomes",
     "Panel",
     "Value",
+    "called",
     "change_rows",
     "decode",
     "gap_fields",
     "intersect",
     "joined",
-    "names_of",
     "overall_rows",
     "padded",
     "person_means",

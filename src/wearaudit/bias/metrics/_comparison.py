@@ -14,7 +14,7 @@ from wearaudit.bias.metrics._catalogue import CURVE, DISAGREEMENT, EVERY_METRIC,
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._grouping import Grouping
 from wearaudit.bias.metrics._outcomes import N_BINS, Outcomes
-from wearaudit.bias.metrics._wording import disagreement, gap_fields
+from wearaudit.bias.metrics._wording import called, disagreement, gap_fields
 from wearaudit.stats import (
     Band,
     Estimate,
@@ -55,7 +55,7 @@ class Comparison:
             return self.grouping.withheld[group]
         found = self.statistic(metric, group)
         if math.isnan(found.value):
-            return f"Undefined: '{group}' has {MEASURES[metric].undefined}."
+            return f"Undefined: '{called(self.grouping.attribute, group)}' has {MEASURES[metric].undefined}."
         return too_few(self.criteria.min_group) if found.n_participants < self.criteria.min_group else None
 
     def rows(self, section: str, metrics: Collection[str] = EVERY_METRIC, **keys: Any) -> Iterator[Estimate]:
@@ -109,7 +109,7 @@ class Comparison:
             limits,
             band,
             (ODDS.get(metric) or MEASURES[metric]).claim,
-            (group, reference),
+            (self.grouping.attribute, group, reference),
             [self.statistic(part, name) for part in parts for name in (group, reference)],
             n_compared=self._pairs[group],
             benefit=self.criteria.benefit,

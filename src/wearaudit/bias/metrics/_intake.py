@@ -10,19 +10,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wearaudit._names import names_of
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._panel import Panel, find_group, panel_of
 from wearaudit.errors import InputError
 from wearaudit.stats import Codes, Floats
 from wearaudit.tables import Table, TableSource, as_text, find_column
 
-Names = str | Sequence[str] | None
 _LARGEST = 1e30
-
-
-def names_of(given: Names) -> list[str]:
-    """Return one name or several as a list without repeats."""
-    return list(dict.fromkeys([given] if isinstance(given, str) else given or ()))
 
 
 @dataclass(frozen=True, eq=False)

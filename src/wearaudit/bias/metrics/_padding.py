@@ -15,6 +15,7 @@ import numpy as np
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._grouping import Grouping
 from wearaudit.bias.metrics._outcomes import Outcomes
+from wearaudit.bias.metrics._wording import called
 from wearaudit.stats import Estimate, Row
 
 _Row = TypeVar("_Row", bound=Row)
@@ -55,7 +56,7 @@ def thinned(
         drawn = rng.permutation(np.setdiff1d(outcomes.people(members[name]), hidden))[:count]
         members[name] = members[name][~np.isin(outcomes.person[members[name]], drawn)]
         sizes[name], hidden = sizes[name] - count, np.append(hidden, drawn)
-        left_out[name] = (f"{count} of the people in '{name}'",)
+        left_out[name] = (f"{count} of the people in '{called(grouping.attribute, name)}'",)
     withheld |= grouping.withheld
     return replace(grouping, members=members, sizes=sizes, withheld=withheld, left_out=left_out)
 

@@ -69,7 +69,7 @@ def prediction_rows(
         for name in too_large:
             yield Skipped(INTERSECTIONS, f"'{name}' has more than {MOST_CELLS} cells.", "Fewer groups.")
         if len(groupings) < 2:
-            yield Skipped(INTERSECTIONS, "An intersection needs two attributes.", "A second --group.")
+            yield Skipped(INTERSECTIONS, "An intersection needs two attributes.", "A second `--group`.")
     if features is not None:
         metric = "mean_absolute_error" if first.kind == "regression" else "error_rate"
         for name, outcomes in models.items():

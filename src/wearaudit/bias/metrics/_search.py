@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,8 @@ _CAUTION = 3.0
 
 
 class _Rule(NamedTuple):
-    text: str
+    subject: str
+    condition: str
     holds: NDArray[np.bool_]
 
 
@@ -72,7 +74,10 @@ def worst_subgroup(
         yield Skipped(section, reason, remedy)
         return
     inside = np.logical_and.reduce([rule.holds for rule in chosen])
-    name = " and ".join(rule.text for rule in chosen)
+    by_subject = groupby(chosen, lambda rule: rule.subject)
+    name = " and ".join(
+        f"{subject} {' and '.join(rule.condition for rule in own)}" for subject, own in by_subject
+    )
     members = {name: np.flatnonzero(inside & ~searched), REST: np.flatnonzero(~inside & ~searched)}
     # Only a subgroup that does worse confirms the search.
     criteria = replace(
@@ -103,13 +108,13 @@ def _rules(
             if group != POOLED:
                 holds = np.zeros(len(searched), bool)
                 holds[grouping.members[group]] = True
-                yield _Rule(f"{grouping.attribute} {group}", holds)
+                yield _Rule(grouping.attribute, group, holds)
     for feature in () if features is None else features:
         values = feature.cast(pl.Float64).to_numpy()
         known = values[searched & np.isfinite(values)]
         for cut in default_cuts(feature.name, known, min_group=smallest) if len(known) else ():
-            yield _Rule(f"{feature.name} under {cut:,.12g}", values < cut)
-            yield _Rule(f"{feature.name} at least {cut:,.12g}", values >= cut)
+            yield _Rule(feature.name, f"under {cut:,.12g}", values < cut)
+            yield _Rule(feature.name, f"at least {cut:,.12g}", values >= cut)
 
 
 def _search(

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from wearaudit.stats import Band, Limits, Statistic, inconclusive_note, verdict_of
+from wearaudit.stats import (
+    POOLED,
+    UNKNOWN,
+    Band,
+    Limits,
+    Statistic,
+    inconclusive_note,
+    parse_band,
+    verdict_of,
+)
 
 Meaning = Literal["more", "fewer", "better", "worse"]
+_SAYS_NOTHING = re.compile(rf"yes|no|true|false|normal|other|{UNKNOWN}|{re.escape(POOLED)}", re.I)
 
 
 class Claim(NamedTuple):
@@ -25,6 +37,20 @@ class Claim(NamedTuple):
     meaning: Meaning
     higher: str
     outcome: str = "a positive"
+
+
+@lru_cache(maxsize=1024)
+def called(attribute: str, group: str) -> str:
+    """Return a group's name for a sentence, with its attribute if the label says nothing alone.
+
+    Examples
+    --------
+    >>> called("sex", "female"), called("heart_condition", "yes"), called("age", "65+")
+    ('female', 'heart condition: yes', 'age: 65+')
+    """
+    parts = (part.removeprefix("not ") for part in group.split(" & "))
+    bare = any(_SAYS_NOTHING.fullmatch(part) or parse_band(part) for part in parts)
+    return f"{attribute.replace('_', ' ')}: {group}" if bare else group
 
 
 def who_is_harmed(claim: Claim, higher: str, lower: str, *, benefit: bool | None) -> str:
@@ -75,14 +101,15 @@ def gap_fields(
     limits: Limits,
     band: Band | None,
     claim: Claim,
-    names: tuple[str, str],
+    names: tuple[str, str, str],
     parts: Iterable[Statistic],
     *,
     n_compared: int,
     benefit: bool | None,
 ) -> dict[str, Any]:
-    """Return `verdict_fields` for a gap made of ``parts``, between the named group and reference."""
-    higher, lower = names if band and limits.value > band.ends[1] else names[::-1]
+    """Return `verdict_fields` for a gap of ``parts``, named by its attribute, group and reference."""
+    group, reference = (called(names[0], name) for name in names[1:])
+    higher, lower = (group, reference) if band and limits.value > band.ends[1] else (reference, group)
     harm = who_is_harmed(claim, higher, lower, benefit=benefit)
     fewest = min(part.effective for part in parts)
     return verdict_fields(limits, band, harm, n_compared=n_compared, fewest=fewest)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from wearaudit.bias.metrics import Comparison, change_rows
+from wearaudit.bias.metrics import Comparison, called, change_rows
 from wearaudit.bias.mitigation._problem import Terms
 from wearaudit.stats import Estimate, Limits, Statistic, change, difference, largest_magnitude
 
@@ -83,7 +83,7 @@ def _levelling_down(after: Comparison, before: Comparison, terms: Terms) -> tupl
     """Tell whether some group clearly loses while none clearly gains, and say who does which."""
     metric, sign = _welfare(terms, after.criteria.benefit)
     clear = {
-        str(row.group): sign * row.value
+        called(after.grouping.attribute, str(row.group)): sign * row.value
         for row in change_rows(after, before, SECTION, [metric])
         if row.value and row.low is not None and row.high is not None and row.low * row.high > 0
     }

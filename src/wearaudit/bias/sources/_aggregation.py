@@ -49,17 +49,18 @@ def aggregation(study: Study, audited: Audited) -> Iterator[Estimate]:
     yield from overall_rows(comparisons, SECTION, MODEL_RATES, **audited.keys)
     for comparison in audited.comparisons:
         yield from comparison.rows(SECTION, MODEL_RATES, **audited.keys)
+        attribute = comparison.grouping.attribute
         for names in pairs(comparison):
             data, model = (pair_of(comparison, rate, *names) for rate in ("base_rate", "selection_rate"))
             story = "The model turns the data's ratio of {before:.2f} into {after:.2f}."
             yield Estimate(
                 SECTION,
                 "amplification_ratio",
-                attribute=comparison.grouping.attribute,
+                attribute=attribute,
                 group=names[0],
                 reference=names[1],
                 **audited.keys,
-                **ratio_change(study, data, model, _AMPLIFIED, names, story),
+                **ratio_change(study, data, model, _AMPLIFIED, (attribute, *names), story),
             )
 
 
@@ -104,7 +105,7 @@ def paper_intersections(study: Study, audited: Audited) -> Iterator[Row]:
     splits, outcomes = list(_splits(study, audited)), audited.outcomes
     if len(splits) > _MOST_CROSSED:
         yield Skipped(
-            SECTION, f"Only the first {_MOST_CROSSED} attributes were paired.", "Set bias.attributes."
+            SECTION, f"Only the first {_MOST_CROSSED} attributes were paired.", "Set `bias.attributes`."
         )
     people, min_group = outcomes.people(study.everyone), study.criteria.min_group
     for first, second in combinations(splits[:_MOST_CROSSED], 2):

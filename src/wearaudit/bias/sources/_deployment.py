@@ -10,7 +10,7 @@ from wearaudit.bias._audited import Audited, change_fields
 from wearaudit.bias._crossfit import Training, scores_unseen
 from wearaudit.bias._learners import Array, Learner
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study
-from wearaudit.bias.metrics import Outcomes
+from wearaudit.bias.metrics import Outcomes, called
 from wearaudit.bias.sources._learning import ERROR_RISE_BAND
 from wearaudit.bias.sources._representation import expected_shares
 from wearaudit.execution import Runner
@@ -34,7 +34,7 @@ def absent_groups(study: Study, trained: Array) -> Iterator[Row]:
             groups = match.groups.filter(trained).drop_nulls()
             absent = [group for group in match.shares if group not in groups]
             share = sum(expected_shares(study, match)[0][group] for group in absent)
-            named = ", ".join(f"'{group}'" for group in absent)
+            named = ", ".join(f"'{called(attribute, group)}'" for group in absent)
             yield Estimate(
                 SECTION,
                 "absent_share",
@@ -140,7 +140,9 @@ def unseen_groups(
     ]
     if len(groups) > _MOST_LEFT_OUT:
         yield Skipped(
-            SECTION, f"Only the first {_MOST_LEFT_OUT} groups were left out in turn.", "Set bias.attributes."
+            SECTION,
+            f"Only the first {_MOST_LEFT_OUT} groups were left out in turn.",
+            "Set `bias.attributes`.",
         )
     groups = groups[:_MOST_LEFT_OUT]
     # A group that is shown less a few people must still be absent from training whole.
@@ -167,7 +169,11 @@ def unseen_groups(
             **audited.keys,
         )
         yield from _losses(
-            row, outcomes, unseen, people, f"A model trained without '{group}' serves them worse."
+            row,
+            outcomes,
+            unseen,
+            people,
+            f"A model trained without '{called(attribute, group)}' serves them worse.",
         )
 
 

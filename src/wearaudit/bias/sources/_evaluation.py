@@ -30,12 +30,13 @@ def evaluation(study: Study, audited: Audited) -> Iterator[Estimate]:
 def _parity_rows(study: Study, comparison: Comparison, audited: Audited) -> Iterator[Estimate]:
     # At the reference's base rate instead, the result would depend on which group happens to be largest.
     common = comparison.outcomes.statistic("base_rate").value
+    attribute = comparison.grouping.attribute
     for names in pairs(comparison):
         group, reference = names
         row: Callable[..., Estimate] = partial(
             Estimate,
             SECTION,
-            attribute=comparison.grouping.attribute,
+            attribute=attribute,
             group=group,
             reference=reference,
             **audited.keys,
@@ -54,7 +55,9 @@ def _parity_rows(study: Study, comparison: Comparison, audited: Audited) -> Iter
         design = f"By design: both groups are given everyone's base rate, {common:.1%}."
         yield row("base_rate_ratio", 1.0, 1.0, 1.0, n_participants=size, condition="parity", note=design)
         story = "A test set at parity shows a ratio of {before:.2f} where a random one shows {after:.2f}."
-        yield row("hidden_gap_ratio", **ratio_change(study, levelled, seen, _HIDDEN, names, story))
+        yield row(
+            "hidden_gap_ratio", **ratio_change(study, levelled, seen, _HIDDEN, (attribute, *names), story)
+        )
 
 
 def _selection(comparison: Comparison, group: str, base_rate: float) -> Statistic:

@@ -18,10 +18,10 @@ def questions(config: Config) -> Iterator[Estimate]:
         for key in keys:
             question = type(answers).model_fields[key].description
             if answer := (getattr(answers, key) or "").strip():
-                yield Estimate(
-                    section, "answered_question", condition=key, note=f"{question} Answer: {answer}"
-                )
+                metric, reply = "answered_question", f"Answer: {answer}"
             else:
-                yield Estimate(
-                    section, "open_question", condition=key, note=f"{question} Open: set bias.answers.{key}."
+                metric, reply = (
+                    "open_question",
+                    f"Unanswered: give it as `bias.answers.{key}` in the configuration.",
                 )
+            yield Estimate(section, metric, condition=key, note=f"{question} {reply}")

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from wearaudit.bias._audited import pairs
 from wearaudit.bias._sample import Sample
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study
-from wearaudit.bias.metrics import Comparison, Outcomes, overall_rows, verdict_fields
+from wearaudit.bias.metrics import Comparison, Outcomes, called, overall_rows, verdict_fields
 from wearaudit.populations import Match
 from wearaudit.stats import RATIO_BAND, Estimate, Limits, Row, Skipped, ratio_of_sums
 
@@ -33,7 +33,7 @@ def representation(study: Study) -> Iterator[Row]:
     elif unmatched := [each.attribute for each in study.personal if each.attribute not in matched]:
         reason = f"No population figures fit the study's {', '.join(unmatched)}."
         yield Skipped(
-            SECTION, reason, "Give --population a file with the columns attribute, group and share."
+            SECTION, reason, "Give `--population` a file with the columns attribute, group and share."
         )
 
 
@@ -61,16 +61,14 @@ def _shares(study: Study, match: Match, *, attribute: str, reference: str) -> It
         support = size if 0 < size < study.criteria.min_group else share.n_participants
         expected = [shares[group] for shares in figures]
         yield row("study_share", *share.interval, n_participants=support)
-        caveat = f" It is {expected[1]:.1%} if measured; see bias.conditions." if expected[1:] else ""
+        caveat = f" It is {expected[1]:.1%} if measured; see `bias.conditions`." if expected[1:] else ""
         yield row("population_share", expected[0], note=f"{match.source}.{caveat}")
         if min(expected) > 0:
             value, low, high = share.limits
             limits = Limits(value / expected[0], low / max(expected), high / min(expected))
-            harm = f"'{group}' is {value:.0%} of the study and {expected[0]:.0%} of the population. " + (
-                "Results speak less for them."
-                if limits.value < 1
-                else "Results speak less for everyone else."
-            )
+            sizes = f"{value:.0%} of the study and {expected[0]:.0%} of the population"
+            whom = "them" if limits.value < 1 else "everyone else"
+            harm = f"'{called(attribute, group)}' is {sizes}. Results speak less for {whom}."
             fields = verdict_fields(limits, band, harm, n_compared=support, fewest=support)
             yield row("representation_ratio", n_participants=support, **fields)
 
@@ -97,6 +95,7 @@ def uneven_sampling(study: Study, outcomes: Outcomes, comparisons: list[Comparis
                 [comparison.statistic("base_rate", name).effective for name in (group, reference)]
             )
             reach = stdtrit(max(sizes.sum() - 2, 1), [0.975, _POWER]).sum()
+            name = called(comparison.grouping.attribute, group)
             gap = min(float(reach * np.sqrt(spread * (1 / sizes).sum())), 1.0)
             yield Estimate(
                 SECTION,
@@ -106,5 +105,5 @@ def uneven_sampling(study: Study, outcomes: Outcomes, comparisons: list[Comparis
                 attribute=comparison.grouping.attribute,
                 group=group,
                 reference=reference,
-                note=f"A smaller gap for '{group}' would be missed more than one time in five.",
+                note=f"A smaller gap for '{name}' would be missed more than one time in five.",
             )
