@@ -97,6 +97,8 @@ def as_labels(values: pl.Series) -> pl.Series:
     """Return values as trimmed text, with 1.0 as ``1`` and every kind of blank as null."""
     if values.dtype.is_float():
         return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if values.dtype.is_integer():
+        return values.cast(pl.String)
     text = values.cast(pl.String).str.strip_chars()
     return text.set(text.str.to_lowercase().is_in(["", UNKNOWN]).fill_null(False), None)
 
@@ -137,8 +139,8 @@ def _fold(spans: dict[str, Span], text: pl.Series, min_group: int) -> dict[str, 
 
 
 def _pool(groups: pl.Series, participants: pl.Series | None, min_group: int) -> pl.Series:
-    held = pl.DataFrame({"group": groups})
+    held = groups.alias("group")
     if participants is not None:
-        held = held.with_columns(participant=participants).unique()
-    rare = held.group_by("group").len().filter(pl.col("len") < min_group, pl.col("group") != UNKNOWN)
-    return groups.set(groups.is_in(rare["group"].implode()), POOLED) if len(rare) else groups
+        held = pl.DataFrame({"group": held, "participant": participants}).unique()["group"]
+    rare = [name for name, size in held.value_counts().iter_rows() if size < min_group and name != UNKNOWN]
+    return groups.set(groups.is_in(rare), POOLED) if rare else groups

@@ -42,6 +42,7 @@ class Comparison:
     grouping: Grouping
     criteria: Criteria
     _statistics: dict[tuple[str, str], Statistic] = field(default_factory=dict, init=False, repr=False)
+    _gaps: dict[tuple[str, str, str], Limits] = field(default_factory=dict, init=False, repr=False)
 
     def statistic(self, metric: str, group: str) -> Statistic:
         """Return one group's metric, whether or not it may be shown."""
@@ -126,16 +127,22 @@ class Comparison:
         }
 
     def _limits(self, metric: str, contrast: str, group: str, reference: str) -> Limits:
-        if metric not in ODDS:
+        if (metric, contrast, group) in self._gaps:
+            return self._gaps[metric, contrast, group]
+        if metric in ODDS:
+            rates = [self.statistic(rate, name) for rate in _ODDS_RATES for name in (group, reference)]
+            signs = [[0.5, -0.5, 0.5, -0.5], [0.5, -0.5, -0.5, 0.5]]
+            together, opposed = weighted_sums(rates, signs, n_metrics=2)
+            self._gaps["average_odds_difference", contrast, group] = together
+            # The mean size of two gaps is the larger size of their half sum and their half difference.
+            self._gaps["average_absolute_odds_difference", contrast, group] = largest_magnitude(
+                [together, opposed]
+            )
+        else:
             pair = self.statistic(metric, group), self.statistic(metric, reference)
-            return (ratio if contrast == "ratio" else difference)(*pair, disjoint=not self.outcomes.shared)
-        rates = [self.statistic(rate, name) for rate in _ODDS_RATES for name in (group, reference)]
-        signs = [[0.5, -0.5, 0.5, -0.5], [0.5, -0.5, -0.5, 0.5]]
-        together, opposed = weighted_sums(rates, signs, n_metrics=2)
-        if metric == "average_odds_difference":
-            return together
-        # The mean size of two gaps is the larger size of their half sum and their half difference.
-        return largest_magnitude([together, opposed])
+            compare = ratio if contrast == "ratio" else difference
+            self._gaps[metric, contrast, group] = compare(*pair, disjoint=not self.outcomes.shared)
+        return self._gaps[metric, contrast, group]
 
     def _band(self, metric: str, contrast: str) -> Band | None:
         band = self.criteria.ratio_band if contrast == "ratio" else self.criteria.difference_band

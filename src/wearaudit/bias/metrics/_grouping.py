@@ -41,7 +41,7 @@ class Grouping:
         """Divide units by their labels, which are named after the attribute. Null is no group."""
         text = labels.cast(pl.String)
         names = in_display_order(text.drop_nulls().unique())
-        members = {name: (text == name).arg_true().to_numpy().astype(np.intp) for name in names}
+        members: dict[str, Codes] = {name: np.flatnonzero(text.eq_missing(name).to_numpy()) for name in names}
         return cls.from_members(labels.name, members, outcomes, criteria)
 
     @classmethod

@@ -94,11 +94,14 @@ def _groups_by_row(
 
 
 def _tidy(cells: pl.Series, people: pl.Series, min_group: int) -> pl.Series:
-    counts = cells.alias("cell").value_counts().sort("count", "cell", descending=[True, False])
-    distinct = read_table(counts.select("cell")).to_series().alias(cells.name)
-    distinct = _one_spelling(distinct, counts["count"]) if distinct.dtype == pl.String else distinct
-    if not distinct.equals(counts["cell"], check_dtypes=True):
-        cells = cells.replace_strict(counts["cell"], distinct, default=None, return_dtype=distinct.dtype)
+    counts = cells.alias("cell").value_counts()
+    # Whole numbers and flags have one spelling.
+    if not (cells.dtype.is_integer() or cells.dtype == pl.Boolean):
+        counts = counts.sort("count", "cell", descending=[True, False])
+        distinct = read_table(counts.select("cell")).to_series().alias(cells.name)
+        distinct = _one_spelling(distinct, counts["count"]) if distinct.dtype == pl.String else distinct
+        if not distinct.equals(counts["cell"], check_dtypes=True):
+            cells = cells.replace_strict(counts["cell"], distinct, default=None, return_dtype=distinct.dtype)
     # With a few labels, a sample shows what kind of column it is as well as all the rows do.
     step = max(len(cells) // 2000, 1) if len(counts) <= _FEW else 1
     _refuse_identifier(cells.gather_every(step), people, min_group)
@@ -119,17 +122,19 @@ def _one_spelling(text: pl.Series, counts: pl.Series) -> pl.Series:
     )
 
 
+def _labels(values: pl.Series) -> list[str]:
+    return as_labels(values.unique()).drop_nulls().to_list()
+
+
 def _refuse_identifier(values: pl.Series, people: pl.Series, min_group: int) -> None:
     reason = identifier_reason(values)
-    labels = as_labels(values.unique()).drop_nulls()
     # A handful of rare labels is an ordinary small study, and pooling hides them.
-    if reason == "nearly unique values" and len(labels) <= _FEW and min_group > 1:
+    if reason == "nearly unique values" and min_group > 1 and len(_labels(values)) <= _FEW:
         reason = None
-    names = (
-        labels.filter(labels.str.len_chars() > 2) if values.dtype == people.dtype == pl.String else labels[:0]
-    )
-    if len(names) and people.is_in(names.implode()).sum() > len(labels) / 2:
-        reason = "participants' identifiers"
+    if values.dtype == people.dtype == pl.String:
+        labels = _labels(values)
+        if people.is_in([label for label in labels if len(label) > 2]).sum() > len(labels) / 2:
+            reason = "participants' identifiers"
     if match_column([values.name], "participant"):
         reason = "it is named like one"
     if reason:
