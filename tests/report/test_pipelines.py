@@ -49,6 +49,7 @@ def test_two_versions_of_one_study_are_matched_and_their_settings_compared(resul
     comparison = wearaudit.compare(old, new)
     assert (comparison.changes.height, comparison.n_unchanged) == (0, 1)
     assert comparison.context == ("wear.min_steps: 500 -> 0", "Now skipped: privacy. Forbidden.")
+    assert wearaudit.compare(new, old).context == ("wear.min_steps: 0 -> 500",)
 
 
 def test_compare_gates_on_a_new_finding_alone(result_of, tmp_path):

@@ -18,14 +18,14 @@ from wearaudit.config import load_config
 from wearaudit.errors import InputError
 from wearaudit.execution import Runner
 from wearaudit.models import check_classifier
-from wearaudit.report import Result
+from wearaudit.report import Result, for_terminal
 from wearaudit.stats import assign_folds
 from wearaudit.tables import TableSource
 
 _FOLDS = 5
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Mitigations:
     """What `mitigate` returns.
 
@@ -39,6 +39,11 @@ class Mitigations:
 
     result: Result
     models: Mapping[str, MitigatedModel]
+
+    def __repr__(self) -> str:
+        costs = self.result.estimates.filter(metric="levelling_down").select("condition", "note").rows()
+        lines = [for_terminal(f"{method}: {note}") for method, note in costs]
+        return "\n".join([repr(self.result), "", *lines, f"Models: {', '.join(self.models)}."])
 
 
 def mitigate(

@@ -17,7 +17,7 @@ from wearaudit.privacy.release import Secret, decide, is_release, write_release
 from wearaudit.report import Result, for_terminal
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Release:
     """A protected cohort, with the evidence for it.
 
@@ -30,13 +30,16 @@ class Release:
     result
         The risk and the cost, for the holder. It describes the input, so it is no part of the release.
     summary
-        The same in a few lines of text.
+        The same in a few lines of text, which is also how a release prints.
     """
 
     cohort: Cohort
     defence: Defence
     result: Result
     summary: str
+
+    def __repr__(self) -> str:
+        return self.summary
 
 
 class RiskNotMetError(Exception):

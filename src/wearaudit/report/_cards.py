@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from wearaudit.report._figures import grouped
 from wearaudit.report._findings import Finding, is_about_data, is_headline, rank_findings
 from wearaudit.report._tables import Table, table_of
-from wearaudit.report._wording import Record, key_text, label, listed
+from wearaudit.report._wording import Record, key_text, listed
 
 MAX_LINES = 30
 
@@ -34,9 +35,9 @@ def card_of(rows: Sequence[Record]) -> Card:
     data = [row for row in headline if is_about_data(row)]
     model = [row for row in headline if not is_about_data(row)]
     return Card(
-        models=list(dict.fromkeys(label(row, ["model", "variant"]) for row in model if row["model"])),
+        models=[_variants(own) for own in grouped((row for row in model if row["model"]), ["model"])],
         tasks=listed((key_text(row, "task") for row in model if row["task"]), 20),
-        attributes=listed((key_text(row, "attribute") for row in model if row["attribute"]), 20),
+        attributes=listed((key_text(row, "attribute") for row in model if _is_by_group(row)), 20),
         collection=_answers(rows, about_data=True),
         use=_answers(rows, about_data=False),
         composition=_table(data, lambda row: row["metric"] == "participants"),
@@ -45,6 +46,15 @@ def card_of(rows: Sequence[Record]) -> Card:
         data_findings=rank_findings(data),
         model_findings=rank_findings(model),
     )
+
+
+def _variants(rows: Sequence[Record]) -> str:
+    variants = listed(key_text(row, "variant") for row in rows if row["variant"])
+    return key_text(rows[0], "model") + (f" ({variants})" if variants else "")
+
+
+def _is_by_group(row: Record) -> bool:
+    return row["attribute"] not in (None, "worst-served subgroup") and row["reference"] is not None
 
 
 def _answers(rows: Sequence[Record], *, about_data: bool) -> list[str]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from wearaudit._folders import StrPath, staged_file
 from wearaudit.errors import InputError
-from wearaudit.report._catalogue import view_of
+from wearaudit.report._catalogue import question_of, view_of
 from wearaudit.report._escaping import for_spreadsheet
 from wearaudit.report._findings import harm
 from wearaudit.report._inputs import facts
@@ -142,11 +142,13 @@ def _context(old: Result, new: Result, renamed: dict[str, str]) -> tuple[str, ..
     ]
     was = {(skip.section, renamed.get(skip.study or "", skip.study)): skip for skip in old.skipped}
     now = {(skip.section, skip.study): skip for skip in new.skipped}
+    # An analysis that is not asked for is not skipped either, and that is no news.
+    asked = set(map(question_of, [*new.estimates["section"].unique(), *(section for section, _ in now)]))
     for state, one, other in (("Now skipped", now, was), ("No longer skipped", was, now)):
         sentences += [
             clip(f"{state}: {' in '.join(filter(None, key))}. {skip.reason}", MAX_SENTENCE)
             for key, skip in one.items()
-            if key not in other
+            if key not in other and question_of(skip.section) in asked
         ]
     return tuple(sentences)
 

@@ -68,6 +68,11 @@ def is_headline(row: Record) -> bool:
     return row["condition"] in THREATS or row["condition"] == "unmitigated"
 
 
+def is_judged(row: Record) -> bool:
+    """Return whether a row has an accepted band."""
+    return row["band_low"] is not None or row["band_high"] is not None
+
+
 def is_about_data(row: Record) -> bool:
     """Return whether a row describes the study itself, and not a model."""
     if question_of(row["section"]) == "transfer":

@@ -7,7 +7,7 @@ from typing import Any
 
 from wearaudit.report._answers import NOT_ASKED, Answer, answer
 from wearaudit.report._catalogue import QUESTIONS, question_of
-from wearaudit.report._findings import Finding, rank_findings
+from wearaudit.report._findings import Finding, is_judged, rank_findings
 from wearaudit.report._wording import Record, clip, counted, listed
 from wearaudit.stats import Skipped
 
@@ -30,6 +30,8 @@ class Overview:
     ----------
     simulated
         The statement that some or all of the data are simulated, or nothing.
+    judged
+        Whether any estimate has an accepted band, without which there can be no finding.
     """
 
     title: str
@@ -37,6 +39,7 @@ class Overview:
     simulated: str
     answers: Sequence[Answer]
     findings: Sequence[Finding]
+    judged: bool
 
     def to_text(self, width: int = 100) -> str:
         """Return the overview for a terminal."""
@@ -74,4 +77,5 @@ def overview_of(rows: Sequence[Record], skipped: Sequence[Skipped], run: Mapping
         simulated=f"{subject} simulated, and say nothing about real people." if simulated else "",
         answers=[answer(topic, rows, skipped) for topic in topics],
         findings=rank_findings(rows),
+        judged=any(map(is_judged, rows)),
     )

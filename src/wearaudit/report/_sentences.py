@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from wearaudit.report._catalogue import is_baseline, view_of
 from wearaudit.report._figures import grouped
-from wearaudit.report._findings import THREATS, harm, is_about_data, is_attack, is_headline, sureness
+from wearaudit.report._findings import (
+    THREATS,
+    harm,
+    is_about_data,
+    is_attack,
+    is_headline,
+    is_judged,
+    sureness,
+)
 from wearaudit.report._wording import (
     Record,
     key_text,
@@ -29,12 +37,8 @@ class Evidence(NamedTuple):
     rows: Sequence[Record]
 
 
-def _is_judged(row: Record) -> bool:
-    return row["band_low"] is not None or row["band_high"] is not None
-
-
 def _decides_bias(row: Record) -> bool:
-    return _is_judged(row) and is_headline(row) and view_of(row["section"]).weight > 0
+    return is_judged(row) and is_headline(row) and view_of(row["section"]).weight > 0
 
 
 def _bias(evidence: Evidence) -> str:
@@ -54,7 +58,7 @@ def _bias(evidence: Evidence) -> str:
 
 def _decides_transfer(row: Record) -> bool:
     is_drop = row["metric"] == "auroc_drop" and row["target"] not in (None, row["study"])
-    return is_drop and _is_judged(row) and is_headline(row) and not is_baseline(row)
+    return is_drop and is_judged(row) and is_headline(row) and not is_baseline(row)
 
 
 def best_source(rows: Sequence[Record]) -> str:
@@ -131,7 +135,7 @@ def _decides_privacy(row: Record) -> bool:
         return row["variant"] is None
     if row["metric"] == "release_risk":
         return bool(row["section"] == "privacy.release")
-    return is_attack(row) and row["model"] == "best" and _is_judged(row)
+    return is_attack(row) and row["model"] == "best" and is_judged(row)
 
 
 def _privacy(evidence: Evidence) -> str:

@@ -12,6 +12,8 @@ Record = Mapping[str, Any]
 MAX_LABEL = 80
 MAX_SENTENCE = 600
 
+_ROUNDING_ERROR = 1e-12
+
 # Keys that are read as one phrase, and how each is attached to the one before it.
 _PHRASES = (
     {"metric": ""},
@@ -78,11 +80,11 @@ def number(value: float, metric: str = "") -> str:
         if 0.999 < value < 1:
             return ">99.9%"
         return f"{round(value * 100, 3):.2g}%" if size < 0.0995 else f"{value:,.{int(0.99 < value < 1)}%}"
-    if size >= 1e12:
-        return f"{value:.2g}"
-    if 0 < size < 0.001:
-        return f"{value:z.4f}"
-    decimals = 0 if size >= 100 else 1 if size >= 10 else 2 if size >= 0.0995 or size == 0 else 3
+    if size < _ROUNDING_ERROR:
+        return "0.00"
+    if not 0.001 <= size < 1e12:
+        return f"{value:.{1 if size < 1 else 2}g}"
+    decimals = 0 if size >= 100 else 1 if size >= 10 else 2 if size >= 0.0995 else 3
     return f"{value:,.{decimals}f}"
 
 

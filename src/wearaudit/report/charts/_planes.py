@@ -51,13 +51,13 @@ def curve(figure: Figure) -> Drawing | None:
     names, series = series_of(replace(figure, rows=rows))
     data = [scale.place(row) | {"at": row[along], "series": series[id(row)], "tip": tip(row)} for row in rows]
     places = sorted({row[along] for row in rows})
-    x: Spec = {"field": "at", "type": "quantitative", "scale": {"zero": False, "nice": False, "padding": 10}}
+    x: Spec = {"field": "at", "type": "quantitative", "scale": {"zero": False, "nice": False, "padding": 16}}
     x["axis"] = {"title": chart.x_title, "grid": False, "format": NUMBER, "labelOverlap": "greedy"}
     x["axis"]["tickCount"] = 8
     if len(places) <= 12 and all(place == int(place) for place in places):
         x["axis"]["values"] = places
     if places[0] > 0 and places[-1] > 60 * places[0] and len(places) <= 12:
-        x["scale"] = {"type": "log", "nice": False, "padding": 10}
+        x["scale"] = {"type": "log", "nice": False, "padding": 16}
     _mark_stretches(data)
     shared = {"x": x, "color": coded(names, COLOURS), "detail": {"field": "stretch"}}
     line = shared | {"y": scale.channel("value")}
