@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import wearaudit
+from tests.test_examples import TUTORIAL, run_page
 from wearaudit.cli import app
 
 SOURCES = [
@@ -21,30 +22,33 @@ SOURCES = [
 ]
 
 
+def checked(out, printed, sources):
+    """Load a command's results, which must be whole and name no participant or folder."""
+    assert sorted(path.name for path in out.iterdir()) == ["estimates.csv", "report.html", "results.json"]
+    assert (out / "report.html").stat().st_size < 5e6
+    result = wearaudit.load(out)
+    assert pl.read_csv(out / "estimates.csv", infer_schema=False).height == result.estimates.height
+    assert result.estimates.filter(pl.col("n_participants") < 5)["value"].is_null().all()
+    assert result.estimates.filter(
+        (pl.col("low") > pl.col("value")) | (pl.col("high") < pl.col("value"))
+    ).is_empty()
+    text = printed + "".join(path.read_text("utf-8") for path in out.iterdir())
+    for source in sources:
+        assert str(source.parent) not in text
+        people = wearaudit.read(source).participants["participant"]
+        assert not set(people.filter(people.str.len_chars() >= 8)) & set(
+            re.findall(r"(?<![\d.])\w{8,}", text)
+        )
+    return result
+
+
 @pytest.fixture
 def run(tmp_path):
     def run(*words):
         out = tmp_path / "out"
         outcome = CliRunner().invoke(app, [*map(str, words), "--out", str(out)], catch_exceptions=False)
         assert outcome.exit_code == 0, outcome.output
-        assert sorted(path.name for path in out.iterdir()) == ["estimates.csv", "report.html", "results.json"]
-        assert (out / "report.html").stat().st_size < 5e6
-        result = wearaudit.load(out)
-        assert pl.read_csv(out / "estimates.csv", infer_schema=False).height == result.estimates.height
-        assert result.estimates.filter(pl.col("n_participants") < 5)["value"].is_null().all()
-        assert result.estimates.filter(
-            (pl.col("low") > pl.col("value")) | (pl.col("high") < pl.col("value"))
-        ).is_empty()
-        text = outcome.output + "".join(path.read_text("utf-8") for path in out.iterdir())
-        for source in words[1:]:
-            if not isinstance(source, str):
-                assert str(source.parent) not in text
-                people = wearaudit.read(source).participants["participant"]
-                named = set(people.filter(people.str.len_chars() >= 8)) & set(
-                    re.findall(r"(?<![\d.])\w{8,}", text)
-                )
-                assert not named
-        return result
+        return checked(out, outcome.output, [word for word in words if not isinstance(word, str)])
 
     return run
 
@@ -61,8 +65,14 @@ def test_nhanes_shows_all_seven_sources_of_bias(run, shared):
     assert (ratio if group == "female" else 1 / ratio) == pytest.approx(0.81, abs=0.02)
 
 
-def test_lifesnaps_people_are_recognised_from_a_week_of_steps(run, shared):
-    result = run("audit", shared / "lifesnaps")
+def test_the_tutorial_recognises_lifesnaps_people_and_refuses_their_release(tmp_path, request, capfd):
+    run_page(TUTORIAL, tmp_path, request)
+    printed = capfd.readouterr().out
+    assert "Not released." in printed
+    texts = [path for path in (tmp_path / "out/paper").rglob("*.*") if path.suffix != ".pdf"]
+    paper = "".join(path.read_text("utf-8") for path in texts)
+    assert "We audited lifesnaps (71 participants)" in paper
+    result = checked(tmp_path / "out/lifesnaps", printed + paper, [tmp_path / "cohorts/lifesnaps"])
     assert (
         values(
             result, section="privacy.risk", metric="top1_accuracy", model="best", signal="steps", days=7
