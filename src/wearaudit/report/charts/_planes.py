@@ -205,7 +205,7 @@ def tradeoff(figure: Figure) -> Drawing | None:
     }
     # Points crowd together, so they are numbered and named in a list under the plot.
     key = {"type": "text", "text": expr("datum.mark + '. ' + datum.label"), "align": "left", "x": 0}
-    key |= {"y": expr("height + 46 + 16 * datum.mark"), "limit": expr("width")}
+    key |= {"y": expr("height + 46 + 16 * datum.mark"), "limit": expr("narrow ? width : 560")}
     layers: list[Spec] = [
         {"mark": band, "encoding": {"x": across.channel("x_band_low"), "x2": {"field": "x_band_high"}}},
         {"mark": band, "encoding": {"y": up.channel("y_band_low"), "y2": {"field": "y_band_high"}}},
