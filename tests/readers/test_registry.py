@@ -1,8 +1,8 @@
 import pytest
 
+import wearaudit
 from tests.readers.devices.builders import garmin_steps, write
 from wearaudit.errors import InputError
-from wearaudit.readers import read_source
 
 PLUGIN = """
 import polars as pl
@@ -28,7 +28,7 @@ def test_another_package_adds_a_reader_whose_terms_hold_under_any_format(tmp_pat
     }
     monkeypatch.syspath_prepend(write(tmp_path / "site", package))
     study = write(tmp_path / "pilot", {"ring.log": "12", "daily.csv": "participant,day,steps\na,1,5\n"})
-    found, forced = read_source(study), read_source(study, format="plain")
+    found, forced = wearaudit.read(study), wearaudit.read(study, format="plain")
     assert (found.name, found.daily()["steps"].item(), found.allow_linkage) == ("pilot", 12, False)
     assert (forced.daily()["steps"].item(), forced.allow_linkage) == (5, False)
 
@@ -46,4 +46,4 @@ def test_another_package_adds_a_reader_whose_terms_hold_under_any_format(tmp_pat
 )
 def test_what_cannot_be_read_gets_one_clear_error(tmp_path, files, options, message):
     with pytest.raises(InputError, match=message):
-        read_source(write(tmp_path, files), **options)
+        wearaudit.read(write(tmp_path, files), **options)

@@ -1,8 +1,8 @@
 import pytest
 
+import wearaudit
 from tests.readers.devices.builders import write, zipped
 from wearaudit.errors import InputError
-from wearaudit.readers import read_source
 
 DAILY = "participant,date,steps\na,2024-03-01,5\n"
 NO, YES = "allow_linkage = false", "allow_linkage = true"
@@ -21,7 +21,7 @@ NO, YES = "allow_linkage = false", "allow_linkage = true"
     ],
 )
 def test_any_terms_that_forbid_linkage_win(tmp_path, files, given, allowed):
-    assert read_source(write(tmp_path, files) / given).allow_linkage is allowed
+    assert wearaudit.read(write(tmp_path, files) / given).allow_linkage is allowed
 
 
 @pytest.mark.parametrize(
@@ -29,4 +29,9 @@ def test_any_terms_that_forbid_linkage_win(tmp_path, files, given, allowed):
 )
 def test_unclear_terms_are_refused_even_when_damage_is_skipped(tmp_path, text):
     with pytest.raises(InputError, match=r"study\.toml.*allow_linkage = false"):
-        read_source(write(tmp_path, {"daily.csv": DAILY, "study.toml": text}), skip_damaged=True)
+        wearaudit.read(write(tmp_path, {"daily.csv": DAILY, "study.toml": text}), skip_damaged=True)
+
+
+def test_terms_hold_for_files_given_in_a_mapping(tmp_path):
+    write(tmp_path, {"x.csv": DAILY, "study.toml": NO})
+    assert not wearaudit.read({"daily": tmp_path / "x.csv"}).allow_linkage

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from wearaudit._folders import StrPath
-from wearaudit.cohort import Cohort, build_cohort, is_stored, open_cohort
+from wearaudit.cohort import Cohort, is_stored, open_cohort
 from wearaudit.errors import InputError
-from wearaudit.readers import DateOrder, ReadOptions, leave_out, read_source
-from wearaudit.readers.plain import frame_parts
-from wearaudit.tables import Table, TableSource, match_column, snake_name
+from wearaudit.readers import ReadOptions, read_files, read_frames
+from wearaudit.tables import DateOrder, Table, TableSource, match_column, snake_name
 
 
 def read(
@@ -80,14 +80,21 @@ def read(
     )
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
-    if isinstance(source, str | os.PathLike) and is_stored(source):
-        source = open_cohort(source)
+    if isinstance(source, str | os.PathLike):
+        # A URL is no path, and `Path` would spoil it.
+        location = source if "://" in str(source) else Path(source).expanduser()
+        source = open_cohort(location) if is_stored(location) else [location]
     if isinstance(source, Cohort):
         return _again(source, options, name or source.name, out)
-    if isinstance(source, str | os.PathLike | list | tuple):
-        return read_source(source, out=out, name=name, **vars(options))
-    parts = frame_parts(source if isinstance(source, Mapping) else {"table": source}, options)
-    return build_cohort(leave_out(parts, options.exclude), name=name or "study", out=out)
+    if isinstance(source, list | tuple):
+        if not all(isinstance(path, str | os.PathLike) for path in source):
+            raise InputError(
+                "A list of sources must hold paths. Give several frames as a mapping, such as "
+                '{"participants": people, "daily": days}.'
+            )
+        return read_files([Path(path).expanduser() for path in source], options, name=name, out=out)
+    frames = source if isinstance(source, Mapping) else {"table": source}
+    return read_frames(frames, options, name=name or "study", out=out)
 
 
 def _again(cohort: Cohort, options: ReadOptions, name: str, out: StrPath | None) -> Cohort:
@@ -98,10 +105,7 @@ def _again(cohort: Cohort, options: ReadOptions, name: str, out: StrPath | None)
         )
     if out is None and not options.exclude:
         return cohort.renamed(name)
-    parts = leave_out(cohort.parts(), options.exclude)
-    return build_cohort(
-        parts, name=name, out=out, allow_linkage=cohort.allow_linkage, simulated=cohort.simulated
-    )
+    return cohort.renamed(name).save(out, without=options.exclude)
 
 
 def _listed(values: Iterable[str]) -> list[str]:

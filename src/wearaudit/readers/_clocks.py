@@ -3,13 +3,14 @@
 An instant is a `Datetime("ms")` without a zone that counts in UTC. An offset is in minutes east of UTC.
 """
 
+import functools
+import zoneinfo
 from dataclasses import dataclass
 from datetime import timedelta
 
 import polars as pl
 
 from wearaudit.errors import InputError
-from wearaudit.readers._options import is_timezone
 
 # How long before and after it a record is evidence of where someone was.
 _REACH = timedelta(hours=24)
@@ -45,6 +46,36 @@ def as_duration(minutes: pl.Expr) -> pl.Expr:
     return (minutes.cast(pl.Int64) * 60_000).cast(pl.Duration("ms"))
 
 
+def instant_of(name: str) -> pl.Expr:
+    """Return the instants of a column of times, whose offsets are in `<name>_offset` or else are zero."""
+    return pl.col(name) - as_duration(pl.coalesce(pl.col(f"^{name}_offset$"), 0))
+
+
+def is_timezone(name: str) -> bool:
+    """Tell whether `name` is an IANA time zone."""
+    return name in _zones()
+
+
+@functools.cache
+def _zones() -> set[str]:
+    return zoneinfo.available_timezones() - {"localtime", "Factory"}
+
+
+def check_zone(name: str | None) -> None:
+    """Refuse a time zone that the user gave, unless it is an IANA name."""
+    if name is not None and not is_timezone(name):
+        raise InputError(
+            f"{name!r} is not a time zone. Give an IANA name, such as Europe/Berlin or America/New_York."
+        )
+
+
+def stated_zones(people: pl.DataFrame) -> dict[str, str]:
+    """Return the zone of each participant who has one in the column `timezone`."""
+    if "timezone" not in people:
+        return {}
+    return dict(people.select("participant", pl.col("timezone").cast(pl.String)).drop_nulls().rows())
+
+
 def zone_offset(instant: pl.Expr, zone: str) -> pl.Expr:
     """Return the offset of an IANA zone at each instant."""
     wall = instant.dt.replace_time_zone("UTC").dt.convert_time_zone(zone).dt.replace_time_zone(None)
@@ -68,6 +99,9 @@ class Clock:
 
     zone: str | None = None
     sightings: pl.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        check_zone(self.zone)
 
     def localise(self, frame: pl.DataFrame, column: str = "instant") -> pl.DataFrame:
         """Add the local `time` and the `utc_offset` of a column of instants, sorted by it.

@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -103,20 +102,6 @@ class File:
         """Return the first bytes, without a UTF-8 byte order mark."""
         with self.open() as stream:
             return stream.read(size).removeprefix(codecs.BOM_UTF8)
-
-    @contextmanager
-    def on_disk(self) -> Iterator[Path]:
-        """Give a path to the plain content, for a library that needs one.
-
-        A packed file is copied to a private temporary folder for the length of the block.
-        """
-        if self.disk is not None and not self.gzipped:
-            yield self.disk
-            return
-        with tempfile.TemporaryDirectory(prefix="wearaudit-") as folder:
-            copy = Path(folder, f"table{self.suffix}")
-            self.copy_to(copy)
-            yield copy
 
     def copy_to(self, target: Path) -> None:
         """Write the plain content to `target`."""

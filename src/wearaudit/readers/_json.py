@@ -28,12 +28,12 @@ def json_frames(file: File, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame]
 
 
 def json_document(file: File) -> Any:
-    """Parse a whole file, for formats whose keys vary too much for a schema."""
+    """Parse a whole file, for formats whose keys vary too much for a schema. Numbers stay as written."""
     # Python objects take about ten times the room of their text.
     data = file.read(_limits.MAX_WHOLE_BYTES // 2)
     _brackets(data)
     try:
-        return json.loads(data, parse_int=float)
+        return json.loads(data, parse_int=str, parse_float=str)
     except ValueError as error:
         raise DamagedFileError("it is not valid JSON, or is cut short") from error
 
@@ -42,14 +42,12 @@ def json_fields(
     objects: Sequence[Mapping[str, Any]], *, text: Mapping[str, str], numbers: Mapping[str, str]
 ) -> pl.DataFrame:
     """Tabulate objects of `json_document` by each column's key. A value of another type is null."""
-    return pl.DataFrame(
-        [
-            pl.Series(
-                name, [value if isinstance(value := row.get(key), kind) else None for row in objects], dtype
-            )
-            for keys, kind, dtype in ((text, str, pl.String), (numbers, float, pl.Float64))
-            for name, key in keys.items()
-        ]
+    cells = {
+        name: [value if isinstance(value := row.get(key), str) else None for row in objects]
+        for name, key in {**text, **numbers}.items()
+    }
+    return pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).with_columns(
+        pl.col(list(numbers)).cast(pl.Float64, strict=False).fill_nan(None)
     )
 
 

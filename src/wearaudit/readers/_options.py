@@ -1,14 +1,10 @@
 """What a user can tell a reader that the files do not."""
 
-import functools
-import zoneinfo
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, get_args
 
-from wearaudit.errors import InputError
-
-DateOrder = Literal["day-first", "month-first", "year-first"]
+from wearaudit.readers._clocks import check_zone
+from wearaudit.tables import DateOrder, check_conventions
 
 
 @dataclass(frozen=True)
@@ -45,24 +41,5 @@ class ReadOptions:
     skip_damaged: bool = False
 
     def __post_init__(self) -> None:
-        if self.timezone is not None and not is_timezone(self.timezone):
-            raise InputError(
-                f"{self.timezone!r} is not a time zone. Give an IANA name, such as "
-                "Europe/Berlin or America/New_York."
-            )
-        if self.date_order not in (None, *get_args(DateOrder)):
-            raise InputError(
-                f"The date order is {self.date_order!r}. Give day-first, month-first or year-first."
-            )
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"The decimal mark is {self.decimal!r}. Give '.' or ','.")
-
-
-def is_timezone(name: str) -> bool:
-    """Tell whether `name` is an IANA time zone."""
-    return name in _zones()
-
-
-@functools.cache
-def _zones() -> set[str]:
-    return zoneinfo.available_timezones() - {"localtime", "Factory"}
+        check_zone(self.timezone)
+        check_conventions(self.date_order, self.decimal)

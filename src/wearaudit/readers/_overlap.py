@@ -1,5 +1,6 @@
 """Sources that overlap, such as a watch and a phone, merged so that no moment counts twice."""
 
+from datetime import timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,9 +12,15 @@ from wearaudit.readers._device_names import rank_sources
 
 #: A count over a longer time is an app's total, and says nothing of when the steps were taken.
 LONGEST_INTERVAL_MS = 4 * 3_600_000
+# A day has 25 hours when the clocks go back, and apps round its ends.
+_LONGEST_TOTAL = timedelta(hours=26)
 _MINUTE_MS = 60_000
 # Each source is set against all before it, so any beyond this many are treated as one.
 _MAX_ORIGINS = 64
+
+UNUSED_TOTALS = "totals of apps over several days, or beside a better source"
+#: The instant halfway through a row's interval.
+MIDDLE = pl.col("start") + (pl.col("end") - pl.col("start")) / 2
 
 Times = npt.NDArray[np.int64]
 
@@ -119,6 +126,20 @@ def _covered(start: Times, end: Times, until: Times) -> Times:
     length = end - start
     covered: Times = (np.cumsum(length) - length)[last] + np.clip(until - start[last], 0, length[last])
     return covered
+
+
+def daily_totals(totals: pl.DataFrame, finer: pl.Series) -> pl.DataFrame:
+    """Return the `date` and `value` of the best source's total, for each day not among the `finer` dates.
+
+    `totals` are rows of `Merged.totals`, with the local `time` of their middle.
+    """
+    return (
+        totals.with_columns(date=pl.col("time").dt.date())
+        .filter(pl.col("end") - pl.col("start") <= _LONGEST_TOTAL, ~pl.col("date").is_in(finer.implode()))
+        .sort("rank", "value", descending=[False, True])
+        .unique("date", keep="first", maintain_order=True)
+        .select("date", "value")
+    )
 
 
 def merge_levels(samples: pl.DataFrame) -> pl.DataFrame:

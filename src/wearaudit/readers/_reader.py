@@ -7,8 +7,6 @@ from wearaudit.cohort import Part
 from wearaudit.readers._options import ReadOptions
 from wearaudit.readers._source import Source
 
-__all__ = ["Part", "Reader"]
-
 
 @dataclass(frozen=True)
 class Reader:

@@ -1,6 +1,7 @@
 """The saved tables of a source, found by their columns and read under the import's options."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -15,10 +16,28 @@ from wearaudit.readers._options import ReadOptions
 from wearaudit.readers._source import Source
 from wearaudit.tables import DamagedTableError, Table, TableSource, is_table, match_column, snake_name, yes_no
 
-# A renamed file is looked for among this many tables, the least deeply nested first.
+# Opening a table takes milliseconds, and a download may have a million.
 _SEARCHED = 60
 _HEADERS: WeakKeyDictionary[File, list[str]] = WeakKeyDictionary()
-_PATHS: WeakKeyDictionary[Source, list[tuple[File, str]]] = WeakKeyDictionary()
+_LISTINGS: WeakKeyDictionary[Source, "_Listing"] = WeakKeyDictionary()
+
+
+class _Listing:
+    """The tables of a source. Those whose paths differ only in numbers are of one `series`.
+
+    Renamed tables are looked for among the `searched`: the least deeply nested, and the first of each series.
+    """
+
+    def __init__(self, source: Source) -> None:
+        tables = [file for file in source.files if is_table(file.name) and file.suffix != ".txt"]
+        tables.sort(key=lambda file: len(file.path.parts))
+        self.paths = {file: f"/{file.path.parent}/{file.stem}".lower() for file in tables}
+        self.series = {file: re.sub(r"[a-f]*\d[\da-f]*", "0", path) for file, path in self.paths.items()}
+        n_seen, places = Counter[str](), {}
+        for file, series in self.series.items():
+            n_seen[series] += 1
+            places[file] = n_seen[series]
+        self.searched = {*tables[:_SEARCHED], *sorted(tables, key=places.__getitem__)[:_SEARCHED]}
 
 
 @dataclass(frozen=True)
@@ -46,20 +65,23 @@ class Layout:
 
     def candidates(self, source: Source) -> list[File]:
         """Return the files that have this table's name or its columns."""
-        if source not in _PATHS:
-            tables = [file for file in source.files if is_table(file.name) and file.suffix != ".txt"]
-            tables.sort(key=lambda file: len(file.path.parts))
-            _PATHS[source] = [(file, f"/{file.path.parent}/{file.stem}".lower()) for file in tables]
+        if source not in _LISTINGS:
+            _LISTINGS[source] = _Listing(source)
+        listing = _LISTINGS[source]
+        renamed = {listing.series[file] for file in listing.searched if self.renamable and self._fits(file)}
         is_named = re.compile(f"/({self.name})$").search
         return [
             file
-            for place, (file, path) in enumerate(_PATHS[source])
-            if is_named(path) or (self.renamable and place < _SEARCHED and not self.missing(header(file)))
+            for file, path in listing.paths.items()
+            if is_named(path) or (listing.series[file] in renamed and self._fits(file))
         ]
 
     def is_in(self, source: Source) -> bool:
         """Return whether a source holds such a table."""
-        return any(not self.missing(header(file)) for file in self.candidates(source)[:_SEARCHED])
+        return any(map(self._fits, self.candidates(source)[:_SEARCHED]))
+
+    def _fits(self, file: File) -> bool:
+        return not self.missing(header(file))
 
 
 def header(file: File) -> list[str]:

@@ -5,12 +5,13 @@ import os
 import re
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from wearaudit.cohort import COHORT_FILES
 from wearaudit.errors import InputError
 from wearaudit.readers import _limits
 from wearaudit.readers._damage import DamagedFileError, DamageLog
@@ -86,9 +87,21 @@ def open_source(paths: Sequence[Path], *, skip_damaged: bool = False) -> Iterato
                 for file in lister.place(place, top.parent if top.is_file() else top)
             }
             name = PurePosixPath(top.name.removesuffix(".gz")).stem if top.is_file() else top.name
-            yield Source(_printable(name), tuple(files[path] for path in sorted(files)), single, damage)
+            kept = tuple(files[path] for path in sorted(_outside_cohorts(files.keys(), name)))
+            yield Source(_printable(name), kept, single, damage)
         finally:
             lister.archive.cache_clear()
+
+
+def _outside_cohorts(paths: Collection[PurePosixPath], name: str) -> list[PurePosixPath]:
+    """Leave out stored cohorts, such as an earlier import, whose files would pass for plain tables."""
+    cohorts = {path.parent for path in paths if path.name == COHORT_FILES[0]}
+    kept = [
+        path for path in paths if cohorts.isdisjoint(path.parents) or not any(map(path.match, COHORT_FILES))
+    ]
+    if cohorts and not kept:
+        raise InputError(f"{name!r} holds only stored cohorts. Give the unpacked folder of each by itself.")
+    return kept
 
 
 def absolute(path: Path) -> Path:

@@ -13,18 +13,19 @@ from wearaudit.readers._source import Source, absolute, open_source
 _NAME = "study.toml"
 
 
-def terms_allow_linkage(source: Source, paths: Sequence[Path]) -> bool:
-    """Tell whether no `study.toml` in, beside or above the given paths forbids linkage."""
+def terms_around_allow(paths: Sequence[Path]) -> bool:
+    """Tell whether no `study.toml` beside or above the given paths forbids linkage."""
     places = {place for path in paths for place in (absolute(path), path.resolve())}
     above = {folder / _NAME for place in places for folder in (place, *place.parents)}
-    allowed = _all_allow(source)
+    allowed = True
     for path in sorted(filter(os.path.isfile, above)):
         with open_source([path]) as outside:
-            allowed &= _all_allow(outside)
+            allowed &= terms_within_allow(outside)
     return allowed
 
 
-def _all_allow(source: Source) -> bool:
+def terms_within_allow(source: Source) -> bool:
+    """Tell whether no `study.toml` among the files of a source forbids linkage."""
     allowed = True
     for file in source.named(r"study\.toml"):
         name = str(file.disk or file.path)

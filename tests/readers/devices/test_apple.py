@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import wearaudit
 from tests.readers.devices.builders import apple, asleep, by_day, record, stored_text, write
 from wearaudit.errors import InputError
-from wearaudit.readers import DamagedFileError, read_source
+from wearaudit.readers import DamagedFileError
 from wearaudit.readers.devices import _apple
 from wearaudit.readers.devices._apple_xml import attribute, tags
 
@@ -18,14 +19,14 @@ WALK = record("StepCount", "2024-01-10 09:00", "2024-01-10 09:10", 1000)
 @pytest.fixture
 def read(tmp_path):
     def read(*elements, timezone="UTC", **options):
-        return read_source(write(tmp_path, {"export.xml": apple(*elements, **options)}), timezone=timezone)
+        return wearaudit.read(write(tmp_path, {"export.xml": apple(*elements, **options)}), timezone=timezone)
 
     return read
 
 
 @pytest.mark.parametrize("name", ["overlap_and_sleep.xml", "ios16_broken.xml", "localised_zh.zip"])
 def test_sample_exports_give_their_known_values(shared, name):
-    cohort = read_source(shared / "exports/apple_health/invented" / name, timezone="Europe/Berlin")
+    cohort = wearaudit.read(shared / "exports/apple_health/invented" / name, timezone="Europe/Berlin")
     assert by_day(cohort, "steps") == {"2024-01-10": 1500}
     assert by_day(cohort, "sleep_minutes") == {"2024-01-11": 390}
     assert by_day(cohort, "in_bed_minutes") == {"2024-01-11": 480}

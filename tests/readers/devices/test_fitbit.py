@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import wearaudit
 from tests.readers.devices.builders import (
     CSV,
     JSON,
@@ -18,7 +19,6 @@ from tests.readers.devices.builders import (
     write,
 )
 from wearaudit.errors import InputError
-from wearaudit.readers import read_source
 from wearaudit.readers.devices._fitbit_json import _general
 from wearaudit.readers.devices._fitbit_regular import regular_samples
 
@@ -31,11 +31,11 @@ SLEEP_HEADER = (
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda files, timezone="UTC": read_source(write(tmp_path, files), timezone=timezone)
+    return lambda files, timezone="UTC": wearaudit.read(write(tmp_path, files), timezone=timezone)
 
 
 def test_the_sample_takeout_gives_its_known_values(shared):
-    cohort = read_source(shared / "exports/fitbit_takeout/invented")
+    cohort = wearaudit.read(shared / "exports/fitbit_takeout/invented")
     assert by_day(cohort, "steps") == {"2024-03-01": 100}
     assert by_day(cohort, "heart_rate") == {"2024-03-01": 65.5}
     assert by_day(cohort, "resting_heart_rate") == {"2024-03-01": 57.5}
@@ -43,7 +43,7 @@ def test_the_sample_takeout_gives_its_known_values(shared):
 
 
 def test_real_files_with_a_classic_night_and_no_short_data_are_read(shared):
-    cohort = read_source(shared / "exports/fitbit_takeout/fitbit-to-sqlite", timezone="UTC")
+    cohort = wearaudit.read(shared / "exports/fitbit_takeout/fitbit-to-sqlite", timezone="UTC")
     assert by_day(cohort, "sleep_minutes") == {"2018-02-02": 452, "2018-02-03": 312}
     assert by_day(cohort, "deep_sleep_minutes") == {"2018-02-02": 137}
     assert by_day(cohort, "distance_meters") == {"2017-12-31": pytest.approx(127.9)}

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+import wearaudit
 from tests.readers.devices.builders import (
     CSV,
     JSON,
@@ -19,7 +20,7 @@ from tests.readers.devices.builders import (
     zipped,
 )
 from wearaudit.errors import InputError
-from wearaudit.readers import File, read_source
+from wearaudit.readers import File
 from wearaudit.readers._parallel import in_parallel
 
 MIXED = {
@@ -34,7 +35,7 @@ MIXED = {
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda files, **options: read_source(
+    return lambda files, **options: wearaudit.read(
         write(tmp_path / "study", files), **{"timezone": "UTC"} | options
     )
 
@@ -122,7 +123,7 @@ def test_trends_of_two_people_in_one_folder_are_refused(read):
 def test_a_folder_inside_a_takeout_is_read_without_its_other_tables(tmp_path):
     write(tmp_path, {**fitbit_steps(1), "Takeout/Fitbit/Temperature/Daily Summary.csv": "a,b\n1,2\n"})
     for folder in ("Takeout", "Takeout/Fitbit", JSON):
-        assert by_day(read_source(tmp_path / folder, timezone="UTC"), "steps") == {"2024-03-01": 1}
+        assert by_day(wearaudit.read(tmp_path / folder, timezone="UTC"), "steps") == {"2024-03-01": 1}
 
 
 def test_a_folder_without_an_export_is_mentioned(read):

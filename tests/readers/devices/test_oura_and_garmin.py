@@ -1,8 +1,9 @@
+import polars as pl
 import pytest
 
+import wearaudit
 from tests.readers.devices.builders import by_day, by_person, write
 from wearaudit.errors import InputError
-from wearaudit.readers import read_source
 
 TRENDS = "oura_2024-03-01_2024-03-02_trends.csv"
 
@@ -19,14 +20,14 @@ def period(kind, start, end, minutes, pulse=50):
 
 
 def test_the_sample_trends_give_their_known_values(shared):
-    cohort = read_source(shared / "exports/oura/invented")
+    cohort = wearaudit.read(shared / "exports/oura/invented")
     assert by_day(cohort, "sleep_minutes") == {"2024-03-01": 420}
     assert by_day(cohort, "steps") == {"2024-03-01": 8000, "2024-03-02": 6000}
     assert by_day(cohort, "temperature_deviation") == {"2024-03-01": -0.1}
 
 
 def test_api_rows_are_read_with_heart_rate_on_the_clock_of_the_bedtimes(shared):
-    cohort = read_source(shared / "exports/oura/mirobody")
+    cohort = wearaudit.read(shared / "exports/oura/mirobody")
     assert by_day(cohort, "sleep_minutes") == {"2026-03-07": 450}
     assert by_day(cohort, "oxygen_saturation") == {"2026-03-06": 97.5}
     assert cohort.intraday("heart_rate")["time"].dt.hour().to_list() == [10, 16, 22]
@@ -43,7 +44,7 @@ def test_old_trends_are_read_and_their_unit_of_activity_comes_from_the_sum(tmp_p
         ",".join(str(n * scale) for n in row) for row in ((600, 500, 200, 30, 10, 100), (0,) * 5 + (1440,))
     )
     text = f"{header}2020-05-01,1,2,24000,95,52,7000,{worn}\n2020-05-02,,,,,,0,{unworn}\n"
-    days = read_source(write(tmp_path, {TRENDS: text})).daily()
+    days = wearaudit.read(write(tmp_path, {TRENDS: text})).daily()
     assert days.select("sleep_minutes", "resting_heart_rate", "sedentary_minutes").rows() == [(400, 52, 600)]
 
 
@@ -56,7 +57,7 @@ def test_periods_are_summed_without_rest_or_repeats(tmp_path):
         period("deleted", "02T12:00", "02T13:00", 50),
     ]
     files = {"sleep.json": {"data": periods, "next_token": None}, "sleep_2.json": periods[:1]}
-    days = read_source(write(tmp_path, files)).daily()
+    days = wearaudit.read(write(tmp_path, files)).daily()
     assert days.select("sleep_minutes", "main_sleep_minutes", "resting_heart_rate").rows() == [(510, 280, 51)]
 
 
@@ -70,7 +71,7 @@ def test_the_account_export_has_semicolons_and_short_rows(tmp_path):
         "dailyspo2.csv": 'id;day;spo2_percentage\nd;2024-03-02;{"average": 96.5}\n',
         "heartrate.csv": "timestamp;bpm;source\n2024-03-01T20:00:00Z;55;sleep\n",
     }
-    cohort = read_source(write(tmp_path, files))
+    cohort = wearaudit.read(write(tmp_path, files))
     assert by_day(cohort, "sleep_minutes") == {"2024-03-02": 450, "2024-03-03": 400}
     assert cohort.daily().select("steps", "heart_rate", "oxygen_saturation", "hrv_rmssd").row(0) == (
         9000,
@@ -86,7 +87,7 @@ def test_heart_rate_alone_needs_a_zone(tmp_path):
         {"heartrate.json": {"data": [{"bpm": 60, "source": "awake", "timestamp": "2024-03-01T20:00:00Z"}]}},
     )
     with pytest.raises(InputError, match="--timezone"):
-        read_source(tmp_path)
+        wearaudit.read(tmp_path)
 
 
 def test_a_study_table_of_first_version_fields_keeps_its_people_apart(tmp_path):
@@ -96,7 +97,7 @@ def test_a_study_table_of_first_version_fields_keeps_its_people_apart(tmp_path):
         "symptoms.csv": "participant,date,fever,cough,sore_throat\n01,2020-04-02,yes,yes,no\n"
         "02,2020-04-02,no,no,no\n",
     }
-    cohort = read_source(write(tmp_path, files))
+    cohort = wearaudit.read(write(tmp_path, files))
     assert by_person(cohort, "sleep_minutes") == {"01": 400, "02": 450}
     assert list(by_day(cohort, "resting_heart_rate")) == ["2020-04-02"]
     assert cohort.labels().select(cohort.tasks[0]).to_series().to_list() == [1, 0]
@@ -106,11 +107,11 @@ def test_a_plain_table_with_one_of_ouras_words_stays_plain(tmp_path):
     write(
         tmp_path, {"wave1.csv": "participant,date,average_hrv,mood\na,2024-03-01,40,3\na,2024-03-02,41,4\n"}
     )
-    assert "mood" in read_source(tmp_path).daily_signals
+    assert "mood" in wearaudit.read(tmp_path).daily_signals
 
 
 def test_the_sample_garmin_export_gives_its_known_values(shared):
-    cohort = read_source(shared / "exports/garmin/invented")
+    cohort = wearaudit.read(shared / "exports/garmin/invented")
     assert cohort.daily().select("steps", "resting_heart_rate", "sleep_minutes").rows() == [(8000, 54, 450)]
     assert cohort.dropped["Garmin sleep elements without a date"] == 1
 
@@ -144,7 +145,36 @@ def test_garmins_older_dates_placeholders_and_overlapping_files(tmp_path):
         ],
         "DI-Connect-Wellness/a_sleepData.json": [{"calendarDate": "2017-03-01", "deepSleepSeconds": 0}, None],
     }
-    cohort = read_source(write(tmp_path, files))
+    cohort = wearaudit.read(write(tmp_path, files))
     assert set(cohort.daily_signals) == {"steps", "stress_level"}
     assert by_day(cohort, "steps") == {"2017-03-01": 10, "2017-03-02": 20}
     assert by_day(cohort, "stress_level") == {"2017-03-01": 30}
+
+
+NIGHT = {"day": "2024-03-01", "average_hrv": 40, "average_heart_rate": 50, "lowest_heart_rate": 45}
+
+
+@pytest.mark.parametrize(
+    ("name", "column"), [("sleep.json", "participant_id"), ("sleep.csv", "Subject"), ("sleep.csv", "id")]
+)
+def test_oura_nights_of_numbered_people_stay_apart(tmp_path, name, column):
+    nights = [
+        {column: person, **NIGHT, "day": day, "total_sleep_duration": 6000 * person}
+        for person in (3, 4)
+        for day in ("2024-03-01", "2024-03-02")
+    ]
+    write(tmp_path, {name: nights if name.endswith("json") else pl.DataFrame(nights).write_csv()})
+    assert by_person(wearaudit.read(tmp_path), "sleep_minutes") == {"3": 300, "4": 400}
+
+
+def test_oura_bedtimes_without_an_offset_keep_a_nap_and_the_night(tmp_path):
+    periods = pl.DataFrame(
+        NIGHT
+        | {
+            "bedtime_start": ["2024-03-01 14:00", "2024-03-01 00:00"],
+            "bedtime_end": ["2024-03-01 15:00", "2024-03-01 07:00"],
+            "total_sleep_duration": [1800, 24_000],
+        }
+    )
+    cohort = wearaudit.read(write(tmp_path, {"sleep.csv": periods.write_csv()}))
+    assert by_day(cohort, "sleep_minutes") == {"2024-03-01": 430}

@@ -235,3 +235,38 @@ def test_columns_that_only_resemble_known_ones_keep_their_own_meaning(study):
     header = "id,participant,date,time,Sleep,Steps (thousands)"
     cohort = wearaudit.read(study(daily=f"{header}\n5,a,2024-03-01,22:10,3,5.5\n9,a,2024-03-02,21:05,4,7\n"))
     assert (cohort.daily_signals, cohort.intraday_signals) == (("sleep", "steps_thousands"), {})
+
+
+def test_each_table_shows_for_itself_whether_its_times_are_in_utc():
+    local = pl.DataFrame({"id": "a", "time": ["2024-04-15T02:00:00-07:00"], "steps": 1})
+    utc = pl.DataFrame({"id": "b", "time": ["2024-04-15T02:00:00Z"], "steps": 1})
+    cohort = wearaudit.read({"intraday_a": local, "intraday_b": utc}, timezone="America/Los_Angeles")
+    assert cohort.intraday("steps")["time"].dt.hour().to_list() == [2, 19]
+
+
+def test_a_cohort_stored_inside_a_study_is_not_read_as_its_tables(study):
+    folder = study(daily=DAILY)
+    wearaudit.read(folder, out=folder / "cohort")
+    study(daily="participant,date,steps\n7,2024-03-01,300\n")
+    assert wearaudit.read(folder).participants["participant"].to_list() == ["7"]
+
+
+def test_a_table_continued_on_further_sheets_is_read_whole(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "waves.xlsx") as book:
+        for person in "ab":
+            pl.DataFrame({"id": person, "day": [1], "steps": 5}).write_excel(book, f"Wave {person}")
+        pl.DataFrame({"id": ["a"], "steps": 5}).write_excel(book, "Means")
+    cohort = wearaudit.read(tmp_path / "waves.xlsx")
+    assert cohort.participants["participant"].to_list() == ["a", "b"]
+    assert any("sheets" in note for note in cohort.notes)
+
+
+def test_a_watch_of_no_stated_make_is_not_called_apples():
+    hours = {"participant": ["a", "b"], "day": 1, "hour": 9, "steps": 5}
+    cohort = wearaudit.read(pl.DataFrame(hours | {"source": ["smart watch", "Ben's Apple Watch"]}))
+    assert cohort.intraday("steps")["source"].to_list() == ["watch", "Apple Watch"]
+
+
+def test_a_list_of_frames_is_refused_with_the_remedy():
+    with pytest.raises(InputError, match="mapping"):
+        wearaudit.read([pl.DataFrame({"id": ["a"]})] * 2)

@@ -177,3 +177,18 @@ def test_each_study_reaches_a_finished_audit(study, names, question, metric):
 def test_regional_means_reach_a_finished_audit(study):
     result = wearaudit.audit(study("datenspende"), cache=False)
     assert set(result.estimates.drop_nulls("value")["section"].str.extract(r"^(\w+)")) == {"transfer"}
+
+
+def test_every_numbered_part_of_a_renamed_table_is_read(tmp_path):
+    for part in range(70):
+        (tmp_path / f"export_{part:03}.csv").write_text(
+            f"person_id,date,steps,fairly_active_minutes\n{part},2020-02-01,5,1\n"
+        )
+    assert wearaudit.read(tmp_path).participants.height == 70
+
+
+def test_tables_are_found_below_many_files_of_another_kind(tmp_path):
+    for upload in range(70):
+        layouts.save(tmp_path / "cache" / str(upload) / "data.csv", {"startTime": [1], "type": "x"})
+    layouts.save(tmp_path / "a/b/c/job.csv", {"healthCode": ["a"], "heartAgeDataAge": 30})
+    assert wearaudit.read(tmp_path).participants.to_dicts() == [{"participant": "a", "age": 30}]

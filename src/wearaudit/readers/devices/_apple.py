@@ -10,28 +10,32 @@ import polars as pl
 from wearaudit.readers._clocks import Clock
 from wearaudit.readers._device_names import rank_sources
 from wearaudit.readers._file import File
-from wearaudit.readers._overlap import LONGEST_INTERVAL_MS, merge_counts, merge_levels
+from wearaudit.readers._overlap import (
+    LONGEST_INTERVAL_MS,
+    MIDDLE,
+    UNUSED_TOTALS,
+    daily_totals,
+    merge_counts,
+    merge_levels,
+)
 from wearaudit.readers._sleep import daily_sleep, sleep_bouts
 from wearaudit.readers._source import Source
 from wearaudit.readers._units import body_mass_index
 from wearaudit.readers.devices._apple_records import Records, read_records
 from wearaudit.readers.devices._folders import in_vendor_folder
-from wearaudit.readers.devices._vendor import (
+from wearaudit.readers.devices._recording import (
     IMPOSSIBLE,
     OVERLAPPED,
     REPEATED,
-    Export,
     Recording,
-    Vendor,
     birth_date,
-    head_of,
     possible,
 )
+from wearaudit.readers.devices._vendor import Export, Vendor, head_of
 
 _WINDOW_ROWS = 500_000
 _FOLDER = "apple_health_export"
 _START, _END, _VALUE = pl.col("start"), pl.col("end"), pl.col("value")
-_MIDDLE = _START + (_END - _START) / 2
 _DATE = pl.col("time").dt.date().alias("date")
 
 
@@ -151,12 +155,10 @@ def _add_counts(export: Export, recording: Recording, rows: pl.LazyFrame, clock:
     fine = pl.concat(parts)
     if signal != "steps":
         recording.add_days(fine.group_by("date").agg(_VALUE.sum().alias(signal)))
-    # An app's total for a day counts only where nothing finer was recorded.
-    days = recording.keep(pl.concat(totals), timedelta(hours=26) >= _END - _START, "totals over several days")
-    days = clock.localise(days.with_columns(instant=_MIDDLE)).with_columns(_DATE)
-    days = recording.keep(days, ~pl.col("date").is_in(fine["date"].implode()), OVERLAPPED)
-    days = days.sort("rank", "value", descending=[False, True])
-    recording.add_days(days.select("date", _VALUE.alias(signal)))
+    long = clock.localise(pl.concat(totals).with_columns(instant=MIDDLE))
+    days = daily_totals(long, fine["date"])
+    recording.dropped[UNUSED_TOTALS] += len(long) - len(days)
+    recording.add_days(days.rename({"value": signal}))
 
 
 def _add_daily_level(recording: Recording, rows: pl.DataFrame, clock: Clock, signal: str) -> None:
@@ -164,7 +166,7 @@ def _add_daily_level(recording: Recording, rows: pl.DataFrame, clock: Clock, sig
         # The unit is %, yet Apple's own devices write a fraction.
         rows = rows.with_columns(value=pl.when(_VALUE <= 1).then(_VALUE * 100).otherwise(_VALUE))
     rows = rank_sources(recording.keep(rows, possible(signal), IMPOSSIBLE))
-    rows = clock.localise(rows.with_columns(instant=_MIDDLE))
+    rows = clock.localise(rows.with_columns(instant=MIDDLE))
     if signal == "respiratory_rate":
         # It is measured in sleep, and a night belongs to the day of waking.
         rows = rows.with_columns(pl.col("time") + timedelta(hours=6))

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import polars as pl
 
+from wearaudit.cohort import keep
 from wearaudit.readers._file import File
 from wearaudit.readers._units import Quantity, convert
 from wearaudit.readers.devices._apple_xml import attribute, instants, tags
-from wearaudit.readers.devices._vendor import IMPOSSIBLE, UNREADABLE, Recording
+from wearaudit.readers.devices._recording import IMPOSSIBLE, UNREADABLE
 
 _QUANTITIES: dict[str, tuple[str, Quantity]] = {
     "StepCount": ("steps", "count"),
@@ -54,8 +55,7 @@ class Records:
 def read_records(file: File, scratch: Path) -> Records:
     """Read a file to its end, writing its records under `scratch`."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    counts = Recording()
-    found = Records(file, dropped=counts.dropped)
+    found = Records(file)
     parent = pl.DataFrame(schema={"tag": pl.String, "depth": pl.Int32})
     for number, block in enumerate(tags(file.blocks(end=b"<"))):
         # A record within a Correlation is repeated at the top.
@@ -63,7 +63,7 @@ def read_records(file: File, scratch: Path) -> Records:
         found.sightings.append(_sightings(pl.concat([parent, block])))
         parent = pl.concat([parent, top]).tail(1)
         found.traits |= _traits(top)
-        rows = _records(top, counts)
+        rows = _records(top, found.dropped)
         if not rows.is_empty():
             found.parts.append(folder / f"{number}.parquet")
             rows.write_parquet(found.parts[-1], compression="lz4")
@@ -89,7 +89,7 @@ def _sightings(block: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(instants(rows["instant"]).dt.truncate("15m")).unique()
 
 
-def _records(top: pl.DataFrame, counts: Recording) -> pl.DataFrame:
+def _records(top: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
     signal = pl.col("signal")
     rows = (
         top.filter(_TAG.str.starts_with("Record"))
@@ -123,5 +123,5 @@ def _records(top: pl.DataFrame, counts: Recording) -> pl.DataFrame:
     readable = (pl.col("end") >= pl.col("start")) & (
         pl.col("value").is_finite() | pl.col("stage").is_not_null()
     )
-    rows = counts.keep(rows, readable, UNREADABLE)
-    return counts.keep(rows, pl.col("value").fill_null(0).is_between(0, 1e6), IMPOSSIBLE)
+    rows = keep(rows, readable, UNREADABLE, dropped)
+    return keep(rows, pl.col("value").fill_null(0).is_between(0, 1e6), IMPOSSIBLE, dropped)

@@ -6,10 +6,9 @@ from functools import partial
 
 import polars as pl
 
-from wearaudit.readers._clocks import Clock, as_duration, parse_offset
+from wearaudit.readers._clocks import Clock, as_duration, instant_of, is_timezone, parse_offset
 from wearaudit.readers._device_names import rank_sources
 from wearaudit.readers._file import File
-from wearaudit.readers._options import is_timezone
 from wearaudit.readers._sleep import daily_sleep, distinct_bouts
 from wearaudit.readers._source import Source
 from wearaudit.readers._units import body_mass_index
@@ -22,17 +21,15 @@ from wearaudit.readers.devices._fitbit_intraday import (
     read_samples,
     sources,
 )
-from wearaudit.readers.devices._vendor import (
+from wearaudit.readers.devices._recording import (
     NOT_WORN,
     REPEATED,
     UNREADABLE,
-    Export,
     Recording,
-    Vendor,
     birth_date,
     first_of_each_day,
-    head_of,
 )
+from wearaudit.readers.devices._vendor import Export, Vendor, head_of
 
 _ACTIVITY = ("sedentary_minutes", *(f"{level}_active_minutes" for level in ("lightly", "moderately", "very")))
 _DAILY_CSV = {
@@ -129,11 +126,8 @@ def _csv_sleep(export: Export, recording: Recording) -> pl.DataFrame:
             },
         )
         for edge in ("start", "end"):
-            written = pl.coalesce(pl.col(f"^{edge}_offset$"), 0)
-            rows = rows.with_columns(
-                pl.col(edge) - as_duration(written),
-                parse_offset(pl.col(f"{edge}_zone")).alias(f"{edge}_offset"),
-            )
+            local = parse_offset(pl.col(f"{edge}_zone"))
+            rows = rows.with_columns(instant_of(edge), local.alias(f"{edge}_offset"))
         return pl.concat([pl.DataFrame(schema=schema), rows], how="diagonal").select(*schema)
 
     files = export.source.named(name_pattern("usersleeps", "csv"))

@@ -7,7 +7,8 @@ from itertools import chain
 
 import polars as pl
 
-from wearaudit.readers._clocks import Clock, as_duration
+from wearaudit.cohort import keep
+from wearaudit.readers._clocks import Clock, instant_of
 from wearaudit.readers._damage import DamagedFileError
 from wearaudit.readers._device_names import PHONE, describe_source, rank_sources
 from wearaudit.readers._file import File
@@ -15,17 +16,17 @@ from wearaudit.readers._limits import MIB
 from wearaudit.readers._parallel import in_parallel
 from wearaudit.readers._units import convert
 from wearaudit.readers.devices import _fitbit_json
-from wearaudit.readers.devices._vendor import (
+from wearaudit.readers.devices._recording import (
     IMPOSSIBLE,
     OVERLAPPED,
     READING_SCHEMA,
     REPEATED,
     UNREADABLE,
-    Export,
     Readings,
     Recording,
     possible,
 )
+from wearaudit.readers.devices._vendor import Export
 from wearaudit.tables import Table
 
 CSV_COLUMNS = {"steps": "steps", "heart_rate": "beats per minute", "distance": "distance"}
@@ -38,7 +39,7 @@ _MODELS = {"day": pl.Date(), "model": pl.String()}
 _GROUP_BYTES = 24 * MIB
 
 _Settled = tuple[list[tuple[Readings, pl.DataFrame]], Counter[str]]
-_Step = Callable[[pl.DataFrame, Recording], tuple[pl.DataFrame, pl.DataFrame]]
+_Step = Callable[[pl.DataFrame, Counter[str]], tuple[pl.DataFrame, pl.DataFrame]]
 
 
 def name_pattern(metric: str, suffix: str) -> str:
@@ -78,13 +79,13 @@ def read_samples(export: Export, recording: Recording, clock: Clock, metric: str
     """
 
     def gather(suffix: str, step: _Step, summary: pl.DataFrame) -> tuple[list[Readings], pl.DataFrame]:
-        blocks = partial(_csv_blocks if suffix == "csv" else _json_blocks, export, metric=metric)
+        blocks = partial(partial(_csv_blocks, export) if suffix == "csv" else _json_blocks, metric=metric)
         shown = f"Fitbit {metric} {suffix.upper()}"
 
         def settle(frames: Iterable[pl.DataFrame]) -> _Settled:
-            counts = Recording()
-            steps = (step(clock.localise(_valid(frame, metric, counts)), counts) for frame in frames)
-            return [(export.set_aside(rows), seen) for rows, seen in steps], counts.dropped
+            dropped = Counter[str]()
+            steps = (step(clock.localise(_valid(frame, metric, dropped)), dropped) for frame in frames)
+            return [(export.set_aside(rows), seen) for rows, seen in steps], dropped
 
         def parse(files: list[File]) -> _Settled:
             if len(files) == 1:
@@ -132,7 +133,7 @@ def _groups(files: list[File]) -> list[list[File]]:
     return groups
 
 
-def _json_blocks(export: Export, file: File, metric: str) -> Iterator[pl.DataFrame]:
+def _json_blocks(file: File, metric: str) -> Iterator[pl.DataFrame]:
     value = convert(_VALUE, "cm", "m") if metric == "distance" else _VALUE
     for block in _fitbit_json.samples(file, metric):
         yield block.select(value, instant="stamp", source=pl.lit("Fitbit", pl.Categorical))
@@ -145,27 +146,28 @@ def _csv_blocks(export: Export, file: File, metric: str) -> Iterator[pl.DataFram
     for rows in table.batches(
         text=text, times={"instant": "timestamp"}, numbers={"value": CSV_COLUMNS[metric]}
     ):
-        written = pl.coalesce(pl.col("^instant_offset$"), 0)
-        yield sources(rows).select(_INSTANT - as_duration(written), "value", "source")
+        yield sources(rows).select(instant_of("instant"), "value", "source")
 
 
-def _valid(block: pl.DataFrame, metric: str, counts: Recording) -> pl.DataFrame:
-    rows = counts.keep(block, _INSTANT.is_not_null() & _VALUE.is_not_null(), UNREADABLE)
-    return counts.keep(rows, possible(metric.replace("distance", "distance_meters")), IMPOSSIBLE)
+def _valid(block: pl.DataFrame, metric: str, dropped: Counter[str]) -> pl.DataFrame:
+    rows = keep(block, _INSTANT.is_not_null() & _VALUE.is_not_null(), UNREADABLE, dropped)
+    return keep(rows, possible(metric.replace("distance", "distance_meters")), IMPOSSIBLE, dropped)
 
 
-def _with_hours(rows: pl.DataFrame, counts: Recording) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _with_hours(rows: pl.DataFrame, dropped: Counter[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return a block of JSON rows, and the hours that it covers."""
     return rows, rows.filter(_HOUR.ne_missing(_HOUR.shift())).select(hour=_HOUR, day=_DAY)
 
 
-def _beyond(hours: pl.DataFrame, rows: pl.DataFrame, counts: Recording) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _beyond(
+    hours: pl.DataFrame, rows: pl.DataFrame, dropped: Counter[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return what a block of CSV rows adds to the hours of the JSON files, and each day's tracker."""
     rows = rank_sources(rows)
     tracked = pl.col("rank") < PHONE
     models = rows.filter(tracked).select(day=_DAY, model="source").unique("day", keep="first")
     hours = hours.filter(pl.col("day").is_in(rows.select(_DAY.unique()).to_series().implode()))
-    rows = counts.keep(rows, ~(tracked & _HOUR.is_in(hours["hour"].implode())), REPEATED)
+    rows = keep(rows, ~(tracked & _HOUR.is_in(hours["hour"].implode())), REPEATED, dropped)
     wanted = tracked | ~_DAY.is_in(hours["day"].implode())
     best = pl.col("origin") == pl.col("origin").min().over(_HOUR)
-    return counts.keep(rows, wanted & best, OVERLAPPED), models
+    return keep(rows, wanted & best, OVERLAPPED, dropped), models

@@ -40,10 +40,15 @@ def _general(array: bytes, metric: str) -> pl.DataFrame:
     )
 
 
+def all_samples(file: File, metric: str) -> pl.DataFrame:
+    """Return the blocks of `samples` as one frame."""
+    empty = pl.DataFrame(schema={"stamp": pl.Datetime("ms"), "value": pl.Float64})
+    return pl.concat([empty, *samples(file, metric)])
+
+
 def daily_values(file: File, metric: str) -> pl.DataFrame:
     """Return the `date` and the value of a daily metric, in a column of its name."""
-    empty = pl.DataFrame(schema={"stamp": pl.Datetime("ms"), "value": pl.Float64})
-    return pl.concat([empty, *samples(file, metric)]).select(
+    return all_samples(file, metric).select(
         pl.col("stamp").dt.date().alias("date"), pl.col("value").alias(metric)
     )
 

@@ -12,14 +12,8 @@ from wearaudit.readers._json import json_document, json_fields
 from wearaudit.readers._sleep import daily_sleep
 from wearaudit.readers._source import Source
 from wearaudit.readers._units import convert
-from wearaudit.readers.devices._vendor import (
-    NOT_WORN,
-    REPEATED,
-    Export,
-    Recording,
-    Vendor,
-    require_one_person,
-)
+from wearaudit.readers.devices._recording import NOT_WORN, REPEATED, Recording, require_one_person
+from wearaudit.readers.devices._vendor import Export, Vendor
 
 _DAYS = r"(.*_)?udsfile_.*\.json"
 _NIGHTS = r"(.*_)?sleepdata( ?\(\d+\))?\.json"

@@ -8,24 +8,16 @@ from functools import partial
 
 import polars as pl
 
-from wearaudit.readers._clocks import Clock, as_duration
+from wearaudit.readers._clocks import Clock, instant_of
 from wearaudit.readers._file import File
 from wearaudit.readers._sleep import daily_sleep, distinct_bouts
 from wearaudit.readers._source import Source
 from wearaudit.readers._units import convert
 from wearaudit.readers.devices._folders import in_vendor_folder
 from wearaudit.readers.devices._oura_rows import DAY_PARTS, SCHEMA, read_rows
-from wearaudit.readers.devices._vendor import (
-    NOT_WORN,
-    REPEATED,
-    UNREADABLE,
-    Export,
-    Recording,
-    Vendor,
-    head_of,
-    require_one_person,
-)
-from wearaudit.readers.plain._files import role_of
+from wearaudit.readers.devices._recording import NOT_WORN, REPEATED, UNREADABLE, Recording, require_one_person
+from wearaudit.readers.devices._vendor import Export, Vendor, head_of
+from wearaudit.readers.plain import role_of
 
 _PARTS = re.compile(
     r"(oura[-_ ])?(sleep_?model|sleep|daily_?(activity|readiness|spo2)|heart_?rate)([-_ (\d].*)?\.\w+"
@@ -43,6 +35,7 @@ _PART_WORDS = re.compile(
 )
 _OWN_NAME = re.compile(r".*oura.*trends.*\.(csv|xlsx)")
 _NIGHTLY = ("resting_heart_rate", "lowest_heart_rate", "hrv_rmssd", "respiratory_rate")
+_PULSE_SCHEMA = {name: SCHEMA[name] for name in ("participant", "stamp", "stamp_offset", "bpm")}
 _DURATIONS = {
     "minutes": "asleep",
     "in_bed_minutes": "in_bed",
@@ -105,18 +98,11 @@ def _read(export: Export) -> Iterator[Recording]:
         yield recording
 
 
-_PULSE_SCHEMA = {name: SCHEMA[name] for name in ("participant", "stamp", "stamp_offset", "bpm")}
-
-
-def _instant(name: str) -> pl.Expr:
-    return pl.col(name) - as_duration(pl.col(f"{name}_offset"))
-
-
 def _places(rows: pl.DataFrame) -> pl.DataFrame:
     """Bedtimes and the start of each day of activity carry the local offset."""
     active = rows.filter(pl.col("steps").is_not_null())
     return pl.concat(
-        frame.select(instant=_instant(name), utc_offset=f"{name}_offset")
+        frame.select(instant=instant_of(name), utc_offset=f"{name}_offset")
         for frame, name in ((rows, "start"), (rows, "end"), (active, "stamp"))
     )
 
@@ -134,8 +120,8 @@ def _add_days(recording: Recording, rows: pl.DataFrame) -> None:
         "date",
         "temperature_deviation",
         *(pl.when(pl.col(name) > 0).then(name) for name in _NIGHTLY),
-        start=_instant("start"),
-        end=_instant("end"),
+        start=instant_of("start"),
+        end=instant_of("end"),
         **{ours: convert(pl.col(theirs), "s", "minutes") for ours, theirs in _DURATIONS.items()},
     )
     bouts = distinct_bouts(periods)
@@ -157,9 +143,7 @@ def _add_days(recording: Recording, rows: pl.DataFrame) -> None:
 
 
 def _heart_rate(recording: Recording, rows: pl.DataFrame) -> pl.DataFrame:
-    samples = rows.with_columns(pl.col("stamp_offset").fill_null(0)).select(
-        instant=_instant("stamp"), value="bpm"
-    )
+    samples = rows.select(instant=instant_of("stamp"), value="bpm")
     samples = recording.keep(samples, pl.col("instant").is_not_null(), UNREADABLE)
     # Oura's own `source` says what the person was doing, not what measured it.
     return samples.with_columns(source=pl.lit("Oura"))

@@ -40,11 +40,18 @@ NUMBERS = {
 #: These add up to a day.
 DAY_PARTS = (*(name for name in NUMBERS if name.endswith("_minutes")), "resting", "unworn")
 
-_TEXT = {"type": ("type",), "participant": ("participant", "participant_id", "subject_id", "user_id", "pid")}
+_TEXT = {
+    "type": ("type",),
+    "participant": (
+        *("participant", "participant_id", "subject_id", "subject", "subjid"),
+        *("person_id", "patient_id", "user_id", "pid"),
+    ),
+    "id": ("id",),
+}
 _DAYS = {"date": ("day", "date"), "eve": ("summary_date",)}
 _TIMES = {"start": ("bedtime_start",), "end": ("bedtime_end",), "stamp": ("timestamp",)}
 SCHEMA: dict[str, pl.DataType] = {
-    **dict.fromkeys(_TEXT, pl.String()),
+    **dict.fromkeys(("type", "participant"), pl.String()),
     **dict.fromkeys(_DAYS, pl.Date()),
     **dict.fromkeys(_TIMES, pl.Datetime("ms")),
     **{f"{name}_offset": pl.Int16() for name in _TIMES},
@@ -54,12 +61,20 @@ SCHEMA: dict[str, pl.DataType] = {
 
 def read_rows(export: Export, file: File) -> pl.DataFrame:
     """Return those columns of `SCHEMA` that a file has. Times are as written, and `DAY_PARTS` in seconds."""
-    if file.suffix == ".json":
-        return _from_json(file)
+    rows = _from_json(file) if file.suffix == ".json" else _from_table(export, file)
+    if "id" in rows and "participant" not in rows:
+        # Oura gives each day or period its own `id`. One that spans several days is a study's, for a person.
+        days = rows.select("id", *(name for name in _DAYS if name in rows)).drop_nulls("id").unique()
+        if 1 < days["id"].n_unique() <= days.height / 2:
+            return rows.rename({"id": "participant"})
+    return rows.drop("id", strict=False)
+
+
+def _from_table(export: Export, file: File) -> pl.DataFrame:
     # Only the account's files, as Oura wrote them, leave off empty cells. In any other a short row is damage.
     table = export.table(file, short_rows=bool(re.match(rb"[a-z_0-9]+;[a-z_0-9;]+\r?\n", file.head())))
     text, dates, times, numbers = (_present(table, group) for group in (_TEXT, _DAYS, _TIMES, NUMBERS))
-    if not numbers.keys() & {"bpm"}:
+    if "bpm" not in numbers:
         times.pop("stamp", None)
     if not (dates or times):
         raise DamagedFileError("it has no column of dates")

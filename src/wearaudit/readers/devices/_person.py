@@ -7,7 +7,7 @@ import polars as pl
 
 from wearaudit.cohort import Dropped, Part, Piece
 from wearaudit.readers._file import File
-from wearaudit.readers.devices._vendor import OVERLAPPED, Readings, Recording, first_of_each_day
+from wearaudit.readers.devices._recording import OVERLAPPED, Readings, Recording, first_of_each_day
 
 _PIECE_ROWS = 500_000
 

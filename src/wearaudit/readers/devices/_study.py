@@ -11,20 +11,22 @@ from pathlib import Path, PurePosixPath
 
 import polars as pl
 
-from wearaudit.cohort import Note, Piece
+from wearaudit.cohort import Note, Part, Piece
 from wearaudit.errors import InputError
-from wearaudit.execution._progress import advance
+from wearaudit.execution import advance
 from wearaudit.readers import plain
+from wearaudit.readers._clocks import stated_zones
 from wearaudit.readers._file import File
-from wearaudit.readers._options import ReadOptions, is_timezone
+from wearaudit.readers._options import ReadOptions
 from wearaudit.readers._parallel import in_parallel
-from wearaudit.readers._reader import Part, Reader
+from wearaudit.readers._reader import Reader
 from wearaudit.readers._source import Source
 from wearaudit.readers.devices import _apple, _fitbit, _garmin, _oura
 from wearaudit.readers.devices._folders import assign_people, home_of, in_vendor_folder
 from wearaudit.readers.devices._person import cohort_parts, merge
-from wearaudit.readers.devices._vendor import Export, Recording, Vendor
-from wearaudit.readers.plain._files import role_of
+from wearaudit.readers.devices._recording import Recording
+from wearaudit.readers.devices._vendor import Export, Vendor
+from wearaudit.readers.plain import role_of
 from wearaudit.tables import match_column
 
 # Where one person has several, the earlier has the finer data.
@@ -48,15 +50,7 @@ class _Tables:
         for name in ("sex", "age", "bmi", "device", "device_model", "skin_type"):
             if column := match_column(piece.frame.columns, name):
                 self.given[name].update(piece.frame.filter(pl.col(column).is_not_null())["participant"])
-        if column := match_column(piece.frame.columns, "timezone"):
-            self.zones |= (
-                piece.frame.select("participant", pl.col(column).cast(pl.String)).drop_nulls().rows()
-            )
-            if wrong := [zone for zone in self.zones.values() if not is_timezone(zone)]:
-                raise InputError(
-                    f"The participants table has the time zone {wrong[0]!r}. "
-                    "Give IANA names, such as Europe/Berlin."
-                )
+        self.zones |= stated_zones(piece.frame)
 
 
 def _claims(source: Source) -> _Files:
@@ -99,7 +93,6 @@ def _read(source: Source, options: ReadOptions, *, required: Vendor | None = Non
             if isinstance(part, Piece):
                 tables.learn(part)
             yield part
-
     elif options.labels or options.columns:
         raise InputError(
             f"{source.name!r} holds only device exports, to which --label and --column do not apply. "

@@ -6,8 +6,8 @@ import polars as pl
 
 from wearaudit.cohort import Dropped, Note
 from wearaudit.errors import InputError
-from wearaudit.readers._clocks import Clock
-from wearaudit.readers._options import is_timezone
+from wearaudit.readers._clocks import Clock, as_duration, instant_of, stated_zones
+from wearaudit.tables import Table
 
 
 class Days:
@@ -18,25 +18,22 @@ class Days:
         self._timezone = timezone
         self._zones: dict[str, str] = {}
         self._origins = pl.DataFrame(schema={"participant": pl.String, "origin": pl.Int32})
-        self._in_utc: dict[str, bool] = {}
+        self._in_utc: dict[Table, bool] = {}
         self._n_undated = 0
 
     def learn_zones(self, people: pl.DataFrame) -> None:
         """Remember the column `timezone` of a table of participants."""
-        if "timezone" in people:
-            self._zones |= dict(
-                people.select("participant", pl.col("timezone").cast(pl.String)).drop_nulls().rows()
-            )
+        self._zones |= stated_zones(people)
 
-    def place(self, rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    def place(self, rows: pl.DataFrame, table: Table) -> pl.DataFrame:
         """Return rows with the column `key`, and with any `time` on the local clock."""
         if "time" in rows:
-            rows = self._local(rows, name)
+            rows = self._local(rows, table)
             rows = rows.with_columns(date=pl.col("time").dt.date())
         if "date" in rows and "day" in rows:
             origins = rows.select("participant", origin=pl.col("date").cast(pl.Int32) - pl.col("day"))
             self._origins = pl.concat([self._origins, origins.drop_nulls().unique()]).unique()
-        return rows if self.key in rows else self._dated(rows, name)
+        return rows if self.key in rows else self._dated(rows, table.name)
 
     def finish(self) -> Iterator[Dropped | Note]:
         """Report what could not be placed, and a time zone that changed nothing."""
@@ -59,27 +56,20 @@ class Days:
             dated = dated.with_columns(time=pl.col("date").cast(pl.Datetime("ms")) + elapsed)
         return dated
 
-    def _local(self, rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    def _local(self, rows: pl.DataFrame, table: Table) -> pl.DataFrame:
         stated = rows.get_column("time_offset", default=None)
-        if not self._in_utc.setdefault(name, stated is not None and (stated == 0).all()) or stated is None:
+        if not self._in_utc.setdefault(table, stated is not None and (stated == 0).all()) or stated is None:
             return rows if stated is None else rows.drop("time_offset").with_columns(utc_offset=stated)
-        instant = pl.col("time") - pl.duration(minutes=pl.col("time_offset").fill_null(0), time_unit="ms")
+        instant = instant_of("time")
         if "utc_offset" in rows:
-            return rows.with_columns(time=instant + pl.duration(minutes="utc_offset", time_unit="ms"))
-        if not all(map(is_timezone, set(self._zones.values()))):
-            raise InputError("The column 'timezone' must hold IANA names, such as Europe/Berlin.")
+            return rows.with_columns(time=instant + as_duration(pl.col("utc_offset")))
         zone = pl.col("participant").replace_strict(
             self._zones, default=self._timezone, return_dtype=pl.String
         )
-        zoned = rows.with_columns(instant=instant, time_offset=zone).partition_by("time_offset", as_dict=True)
+        rows = rows.with_columns(instant=instant, time_offset=zone)
         local = [
-            pl.concat(
-                [
-                    Clock(key[0]).localise(part.drop_nulls("instant")),
-                    part.filter(pl.col("instant").is_null()),
-                ],
-                how="diagonal",
-            )
-            for key, part in zoned.items()
+            Clock(key[0]).localise(part)
+            for key, part in rows.drop_nulls("instant").partition_by("time_offset", as_dict=True).items()
         ]
-        return pl.concat(local).drop("instant", "time_offset")
+        untimed = rows.filter(pl.col("instant").is_null())
+        return pl.concat([*local, untimed], how="diagonal").drop("instant", "time_offset")

@@ -8,7 +8,7 @@ import polars as pl
 
 from wearaudit.cohort import SIGNALS, Piece
 from wearaudit.errors import InputError
-from wearaudit.readers._device_names import OTHER, describe_source
+from wearaudit.readers._device_names import OTHER, WATCH, describe_source
 from wearaudit.tables import Table, match_column, snake_name
 
 _MAX_SIGNALS = 200
@@ -28,11 +28,15 @@ def source_labels(table: Table, keys: dict[str, str]) -> dict[str, str]:
     for rows in table.batches(text=columns):
         for person, source in rows.drop_nulls().unique().rows():
             people[source].add(person)
-    known = {source: describe_source(source) for source in people}
-    return {
-        source: source if rank == OTHER and len(people[source]) >= _SHARED_BY else label
-        for source, (label, rank) in known.items()
-    }
+    return {source: _label(source, len(owners)) for source, owners in people.items()}
+
+
+def _label(source: str, n_participants: int) -> str:
+    label, rank = describe_source(source)
+    if rank == WATCH and "apple" not in source.lower():
+        # Only in HealthKit's own files is any watch an Apple Watch.
+        label, rank = "watch", OTHER
+    return source if rank == OTHER and n_participants >= _SHARED_BY else label
 
 
 def intraday_pieces(

@@ -1,14 +1,14 @@
 """Read a folder of plain tables, or one such table."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
-from wearaudit.cohort import SIGNALS, Identifier, Note, Piece
+from wearaudit.cohort import SIGNALS, Identifier, Note, Part, Piece
 from wearaudit.readers._damage import DamageLog
 from wearaudit.readers._file import File
 from wearaudit.readers._illness import (
@@ -19,7 +19,7 @@ from wearaudit.readers._illness import (
     symptom_columns,
 )
 from wearaudit.readers._options import ReadOptions
-from wearaudit.readers._reader import Part, Reader
+from wearaudit.readers._reader import Reader
 from wearaudit.readers._saved import SavedTables, label_values
 from wearaudit.readers._sleep_unit import SleepColumn
 from wearaudit.readers._source import Source
@@ -50,9 +50,7 @@ def _read(source: Source, options: ReadOptions) -> Iterator[Part]:
 
 def table_parts(tables: SavedTables, files: list[File]) -> Iterator[Part]:
     """Read some files of an import as plain tables."""
-    found, n_others = _open_all(tables, files)
-    if n_others:
-        yield Note(f"Tables without a participant column were not read: {n_others}.")
+    found = yield from _open_all(tables, files)
     yield from _parts(tables, found)
 
 
@@ -79,15 +77,17 @@ def _parts(tables: SavedTables, found: list[_Plain]) -> Iterator[Part]:
     yield from illness_labels(reports, days.key)
     yield from days.finish()
     if max(Counter(plain.title for plain in found if plain.role).values(), default=0) > 1:
-        yield Note("Tables of the same name in several folders were read as one study.")
+        yield Note("Tables of the same name in several folders or sheets were read as one study.")
 
 
-def _open_all(tables: SavedTables, files: list[File]) -> tuple[list[_Plain], int]:
-    found, others = [], []
+def _open_all(tables: SavedTables, files: list[File]) -> Generator[Note, None, list[_Plain]]:
+    found, others, n_sheets_left = [], [], 0
     for file in files:
         guard = partial(tables.source.reading, file, f"a table of {role_of(file.stem) or 'plain'} rows")
         with guard():
-            for sheet in _sheets(file):
+            sheets, n_left = _sheets(file)
+            n_sheets_left += n_left
+            for sheet in sheets:
                 title = sheet.lower() if sheet and role_of(sheet) else file.stem
                 table, role = tables.open(file, sheet), role_of(title)
                 keys = find_keys(tables, table, role)
@@ -99,18 +99,27 @@ def _open_all(tables: SavedTables, files: list[File]) -> tuple[list[_Plain], int
                     found.append(_Plain(guard, table, title, role, keys))
     if others and not found:
         raise lacking(others[0], "'participant'", "participant")
-    return found, len(others)
+    if others:
+        yield Note(f"Tables without a participant column were not read: {len(others)}.")
+    if n_sheets_left:
+        yield Note(f"Further sheets with other columns were not read: {n_sheets_left}.")
+    return found
 
 
-def _sheets(file: File) -> list[str | None]:
-    """Return the sheets that are named as tables, or else the first that has participants."""
+def _sheets(file: File) -> tuple[list[str | None], int]:
+    """Return the sheets to read, and how many others have participants.
+
+    Where no sheet is named as a table, the first with participants is read, and those that continue it.
+    """
     if file.suffix != ".xlsx":
-        return [None]
+        return [None], 0
     with file.open() as stream:
         headers = sheet_headers(stream, file.name)
     keyed = [name for name, columns in headers.items() if match_column(columns, "participant")]
-    named = [name for name in headers if role_of(name)]
-    return [*(dict.fromkeys(named + keyed) if named else keyed[:1])] or [None]
+    if named := [name for name in headers if role_of(name)]:
+        return [*dict.fromkeys(named + keyed)], 0
+    alike = [name for name in keyed if set(headers[name]) == set(headers[keyed[0]])]
+    return [*alike] or [None], len(keyed) - len(alike)
 
 
 def _table_parts(
@@ -184,7 +193,7 @@ def _illness_columns(plain: _Plain, columns: dict[str, str]) -> dict[str, str]:
 def _report(tables: SavedTables, plain: _Plain, asked: dict[str, str], days: Days) -> pl.DataFrame:
     # Read whole, since only a whole column shows whether it is graded.
     rows = plain.table.read(**plain.keys.kinds(text=asked))
-    rows = days.place(settle_keys(rows, plain.keys, plain.table.name), plain.table.name)
+    rows = days.place(settle_keys(rows, plain.keys, plain.table.name), plain.table)
     report = rows.select("participant", days.key)
     symptoms = listed_symptoms(rows["symptoms"]) if "symptoms" in asked else pl.DataFrame()
     report = report.with_columns(*symptoms).with_columns(*answered_symptoms(rows))
@@ -204,7 +213,7 @@ def _rows(
     sleep = SleepColumn(sleep_name)
     sources = source_labels(table, keys.text) if "source" in keys.text else {}
     for batch in tables.stream(table, **kinds):
-        rows = days.place(settle_keys(batch, keys, table.name), table.name)
+        rows = days.place(settle_keys(batch, keys, table.name), table)
         rows = rows.with_columns(
             label_values(rows[ours]).cast(pl.Float64).alias(ours) for ours in roles.answers
         )

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from wearaudit.cohort import Note, Piece
+from wearaudit.cohort import Note, Part, Piece
 from wearaudit.readers._illness import illness_labels, listed_symptoms
-from wearaudit.readers._reader import Part
 from wearaudit.readers._saved import Layout, SavedTables
 from wearaudit.readers._sleep_unit import SleepColumn
 from wearaudit.readers.studies._declare import study_reader

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from wearaudit.cohort import Extra, Note
-from wearaudit.readers._reader import Part
+from wearaudit.cohort import Extra, Note, Part
 from wearaudit.readers._saved import Layout, SavedTables
 from wearaudit.readers._sleep_unit import SleepColumn
 from wearaudit.readers.studies._declare import study_reader

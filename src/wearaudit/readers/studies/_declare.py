@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from wearaudit.cohort import Piece
+from wearaudit.cohort import Part, Piece
 from wearaudit.readers._options import ReadOptions
-from wearaudit.readers._reader import Part, Reader
+from wearaudit.readers._reader import Reader
 from wearaudit.readers._saved import Layout, SavedTables
 from wearaudit.readers._source import Source
 from wearaudit.readers.plain import plain_files, table_parts

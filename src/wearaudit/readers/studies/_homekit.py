@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from wearaudit.cohort import Note, Piece
+from wearaudit.cohort import Note, Part, Piece
 from wearaudit.readers._illness import illness_labels, positive_tests
-from wearaudit.readers._reader import Part
 from wearaudit.readers._saved import Layout, SavedTables, label_values
 from wearaudit.readers._units import body_mass_index, convert
 from wearaudit.readers._worn_days import worn_days

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from wearaudit.cohort import Piece
-from wearaudit.readers._reader import Part
+from wearaudit.cohort import Part, Piece
 from wearaudit.readers._saved import Layout, SavedTables
 from wearaudit.readers._worn_days import worn_days
 from wearaudit.readers.studies._declare import study_reader

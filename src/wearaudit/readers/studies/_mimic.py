@@ -8,9 +8,8 @@ from collections.abc import Generator, Iterator
 
 import polars as pl
 
-from wearaudit.cohort import DAY_SECONDS, Dropped, Note, Piece
+from wearaudit.cohort import DAY_SECONDS, Dropped, Note, Part, Piece
 from wearaudit.errors import InputError
-from wearaudit.readers._reader import Part
 from wearaudit.readers._saved import Layout, SavedTables
 from wearaudit.readers.studies._declare import study_reader
 from wearaudit.readers.studies._mimic_benchmark import LISTS, WINDOW_DAYS, benchmark_parts, benchmark_stays

@@ -4,10 +4,9 @@ from collections.abc import Generator, Iterator
 
 import polars as pl
 
-from wearaudit.cohort import Dropped, Piece
+from wearaudit.cohort import Dropped, Part, Piece
 from wearaudit.errors import InputError
 from wearaudit.readers._file import File
-from wearaudit.readers._reader import Part
 from wearaudit.readers._saved import Layout, SavedTables, header
 from wearaudit.readers._source import Source
 

@@ -6,13 +6,12 @@ from functools import partial
 
 import polars as pl
 
-from wearaudit.cohort import Dropped, Piece
+from wearaudit.cohort import Dropped, Part, Piece
 from wearaudit.errors import InputError
 from wearaudit.readers._clocks import as_duration, parse_instant, parse_offset
 from wearaudit.readers._file import File
-from wearaudit.readers._overlap import merge_counts, merge_levels
+from wearaudit.readers._overlap import MIDDLE, UNUSED_TOTALS, daily_totals, merge_counts, merge_levels
 from wearaudit.readers._parallel import in_parallel
-from wearaudit.readers._reader import Part
 from wearaudit.readers._saved import SavedTables
 from wearaudit.readers._source import Source
 from wearaudit.readers._units import convert
@@ -69,17 +68,13 @@ def _person(source: Source, files: tuple[str, list[File]]) -> list[Part]:
         merged = merge_counts(steps)
         minutes = merged.minutes.select(columns)
         dropped["steps: samples that overlap a better source"] = merged.n_overlapped
-        # An app's total for a day counts only where nothing finer does.
-        totals = (
-            merged.totals.filter(pl.col("end") - pl.col("start") <= pl.duration(hours=25))
-            .group_by(date=(pl.col("start") + offset).dt.date())
-            .agg(steps=pl.col("value").max())
-            .join(minutes.select(date=pl.col("time").dt.date()), on="date", how="anti")
-        )
-        dropped["steps: totals of apps, beside finer samples"] = merged.totals.height - totals.height
+        long = merged.totals.with_columns(time=MIDDLE + offset)
+        totals = daily_totals(long, minutes["time"].dt.date()).rename({"value": "steps"})
+        dropped[f"steps: {UNUSED_TOTALS}"] = long.height - totals.height
         parts += [Piece("intraday", minutes, "steps"), Piece("daily", totals.with_columns(person))]
     if (pulse := samples.filter(signal="heart_rate")).height:
         levels = merge_levels(pulse.select("value", "source", "utc_offset", instant="start"))
+        dropped["heart_rate: samples that overlap a better source"] = pulse.height - levels.height
         parts.append(Piece("intraday", levels.select(columns), "heart_rate"))
     return [*parts, *(Dropped(*entry) for entry in dropped.items())]
 

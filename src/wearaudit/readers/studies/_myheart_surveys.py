@@ -33,8 +33,7 @@ SURVEYS = {
 _RACES = {
     "1": "White",
     "2": "Black",
-    "3": "American Indian",
-    "4": "Alaska Native",
+    **dict.fromkeys(("3", "4"), "American Indian or Alaska Native"),
     **dict.fromkeys(map(str, range(5, 11)), "Asian"),
     "11": "Pacific Islander",
     "12": "Other",

@@ -6,15 +6,14 @@ from dataclasses import replace
 
 import polars as pl
 
-from wearaudit.cohort import Dropped, Piece
+from wearaudit.cohort import Dropped, Part, Piece
 from wearaudit.readers._file import File
-from wearaudit.readers._reader import Part
 from wearaudit.readers._saved import Layout, SavedTables
 from wearaudit.readers._sleep import daily_sleep, distinct_bouts
 from wearaudit.readers._source import Source
 from wearaudit.readers._units import body_mass_index
 from wearaudit.readers._worn_days import worn_days
-from wearaudit.readers.devices._fitbit_json import daily_values, samples, sleep_logs
+from wearaudit.readers.devices._fitbit_json import all_samples, daily_values, sleep_logs
 from wearaudit.readers.studies._declare import study_reader
 
 _FILE = re.compile(r"(?:^|/)(p\d\d)/(?:fitbit|googledocs)/[^/]+$", re.IGNORECASE)
@@ -25,7 +24,6 @@ _DAILY = (
     "resting_heart_rate",
     *(f"{level}_minutes" for level in ("sedentary", "lightly_active", "moderately_active", "very_active")),
 )
-_NO_SAMPLES = pl.DataFrame(schema={"stamp": pl.Datetime("ms"), "value": pl.Float64})
 
 
 def _person(file: File) -> str | None:
@@ -49,7 +47,7 @@ def _read(tables: SavedTables) -> Iterator[Part]:
         if person := _person(file):
             with source.reading(file, file.name):
                 if file.stem in _INTRADAY:
-                    readings = pl.concat(list(samples(file, file.stem)) or [_NO_SAMPLES])
+                    readings = all_samples(file, file.stem)
                     yield Piece(
                         "intraday",
                         readings.select(participant=pl.lit(person), time="stamp", value="value"),
