@@ -9,7 +9,7 @@ import pytest
 import wearaudit
 from wearaudit import InputError, bias
 from wearaudit.bias.metrics import Comparison
-from wearaudit.bias.metrics._intersections import _covering_cells
+from wearaudit.bias.metrics._cells import covering_cells
 from wearaudit.cohort import Piece, build_cohort
 from wearaudit.config import load_config
 from wearaudit.execution import Runner
@@ -78,7 +78,7 @@ def test_margins_and_shown_cells_determine_no_sum_over_few_people():
     rng, checked = np.random.default_rng(0), 0
     for _ in range(60):
         sizes = rng.choice([0, 1, 2, 8, 30], (3, 4), p=[0.1, 0.1, 0.1, 0.3, 0.4])
-        hidden = _covering_cells(sizes, 5) | (sizes < 5)
+        hidden = covering_cells(sizes, 5) | (sizes < 5)
         cell = np.eye(sizes.size)
         grid = cell.reshape(3, 4, -1)
         margins = np.vstack([grid.sum(axis=0), grid.sum(axis=1), cell[sizes.ravel() == 0]])
@@ -107,16 +107,30 @@ def isolated(published, n_people):
     return None
 
 
+def people_behind(audit, attributes, **options):
+    """Return the people behind each mean shown. Each has a binary digit of their own, so a mean tells."""
+    table = pl.DataFrame({"id": range(46), "y": 2.0 ** np.arange(46), "p": 0.5} | attributes)
+    means = audit(table, groups=list(attributes), **options).filter(metric="mean_label")
+    totals = (means["value"] * means["n_participants"]).drop_nulls()
+    return [[at for at in range(46) if round(total) >> at & 1] for total in totals]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_no_sums_and_differences_of_the_values_shown_isolate_a_few_people(audit, seed):
-    rng = np.random.default_rng(seed)
-    site = rng.permutation([*"x" * (1 + seed % 4), *"ab" * 24][:46])
-    # Each person has a binary digit of their own, so a mean tells who is behind it.
-    table = pl.DataFrame({"id": range(46), "sex": list("fm" * 23), "site": site, "y": 2.0 ** np.arange(46)})
-    found = audit(table.with_columns(p=0.5), groups=["sex", "site"], intersections=True, seed=seed)
-    totals = found.filter(metric="mean_label").select(pl.col("value") * pl.col("n_participants")).drop_nulls()
-    published = [[at for at in range(46) if round(total) >> at & 1] for total in totals.to_series()]
+    site = np.random.default_rng(seed).permutation([*"x" * (1 + seed % 4), *"ab" * 24][:46])
+    published = people_behind(audit, {"sex": list("fm" * 23), "site": site}, intersections=True, seed=seed)
     assert len(published) >= 5
+    assert isolated(published, 46) is None
+
+
+@pytest.mark.parametrize("skipped", [(6, 7), (7, 6), (12, 14)])
+def test_nor_when_nearly_the_same_people_skip_two_questions(audit, skipped):
+    answers = {"sex": list("fm" * 23), "site": list("aabb" * 12)[:46]}
+    answers = {
+        name: [None] * n + given[n:] for (name, given), n in zip(answers.items(), skipped, strict=True)
+    }
+    published = people_behind(audit, answers)
+    assert len(published) >= 6
     assert isolated(published, 46) is None
 
 

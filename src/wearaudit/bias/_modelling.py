@@ -39,7 +39,7 @@ def model_rows(study: Study, sample: Sample, habits: Habits, runner: Runner, est
     data = Outcomes(
         study.everyone, sample.person, sample.label, weight=None if (weight == 1).all() else weight
     )
-    groupings = [study.guarded(grouping, data) for grouping in study.groupings]
+    groupings = list(study.guarded(data.people(study.everyone)).values())
     yield from with_padding_notes(_rows(study, sample, habits, runner, estimator, data, groupings), groupings)
 
 
@@ -92,14 +92,14 @@ def _rows(
         if learner is tabular:
             yield from unseen_groups(study, unaware, training, learner, threshold, runner)
     if settings.mitigation and comparisons:
-        yield from _mitigation(study, groupings, training, data, estimator, runner)
+        yield from _mitigation(study, groupings, training, data.weight, estimator, runner)
 
 
 def _mitigation(
     study: Study,
     groupings: list[Grouping],
     training: Training,
-    data: Outcomes,
+    weight: Floats | None,
     estimator: Any,
     runner: Runner,
 ) -> Iterator[Row]:
@@ -107,7 +107,7 @@ def _mitigation(
 
     sample, people = training.sample, study.cohort.participants["participant"]
     shown = [
-        labels.clone().scatter(grouping.unshown(data), None)
+        labels.clone().scatter(grouping.unshown, None)
         for labels, grouping in zip(study.groups, groupings, strict=True)
     ]
     yield from mitigation_rows(
@@ -121,7 +121,7 @@ def _mitigation(
         runner,
         seed=training.seed,
         threshold=_score_thresholds(study, sample),
-        weight=data.weight,
+        weight=weight,
         model=Tabular.of(estimator, training.seed).name,
     )
 

@@ -1,7 +1,7 @@
 """What the seven sources share: a study's groups, weights and criteria, and the rows of a gap."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
@@ -17,7 +17,7 @@ from wearaudit.bias.metrics import (
     Grouping,
     Outcomes,
     gap_fields,
-    padded,
+    guarded,
     with_padding_notes,
 )
 from wearaudit.cohort import Cohort
@@ -67,6 +67,7 @@ class Study:
     weight: Floats
     matches: dict[str, dict[str, Match]]
     skipped: list[Skipped]
+    _guarded: dict[bytes, list[Grouping]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, cohort: Cohort, config: Config) -> "Study":
@@ -101,7 +102,7 @@ class Study:
     @cached_property
     def groupings(self) -> list[Grouping]:
         """The groups of each attribute, sized by everyone who enrolled."""
-        enrolled = self.outcomes_of(self.everyone)
+        enrolled = self._rows_of(self.everyone)
         return [Grouping.of(labels, enrolled, self.criteria) for labels in self.groups]
 
     @property
@@ -109,14 +110,19 @@ class Study:
         """The groupings that describe people rather than their devices."""
         return [grouping for grouping in self.groupings if not is_device(grouping.attribute)]
 
-    def outcomes_of(self, people: Codes) -> Outcomes:
+    def _rows_of(self, people: Codes) -> Outcomes:
         """Return one row for each of some people, by which groups can be sized."""
         return Outcomes(self.everyone, people, np.zeros(len(people)))
 
-    def guarded(self, grouping: Grouping, outcomes: Outcomes) -> Grouping:
-        """Return a grouping sized by who has these outcomes, and padded to keep its small groups hidden."""
-        sized = Grouping.from_members(grouping.attribute, grouping.members, outcomes, self.criteria)
-        return padded(sized, outcomes, self.criteria, seed=self.config.seed)
+    def guarded(self, people: Codes) -> dict[str, Grouping]:
+        """Return each attribute's groups among some people, padded to keep the small ones hidden."""
+        if (key := people.tobytes()) not in self._guarded:
+            rows, criteria = self._rows_of(people), self.criteria
+            sized = [
+                Grouping.from_members(each.attribute, each.members, rows, criteria) for each in self.groupings
+            ]
+            self._guarded[key] = guarded(sized, rows, criteria, seed=self.config.seed)
+        return {grouping.attribute: grouping for grouping in self._guarded[key]}
 
     def day_weight(self, n_days: Floats) -> Floats:
         """Return the weight of one of each person's days, given how many they have."""
@@ -133,8 +139,8 @@ class Study:
         self, section: str, gap: Gap, groupings: Iterable[Grouping], **keys: Any
     ) -> Iterator[Estimate]:
         """Yield a metric for each group, and its gap to the reference."""
-        measured = self.outcomes_of(gap.of(self.everyone).people)
-        for grouping in (self.guarded(grouping, measured) for grouping in groupings):
+        measured = self.guarded(gap.of(self.everyone).people)
+        for grouping in (measured[grouping.attribute] for grouping in groupings):
             yield from with_padding_notes(self._gap_rows(section, gap, grouping, keys), [grouping])
 
     def _gap_rows(

@@ -10,7 +10,7 @@ from wearaudit.bias.metrics._intake import Intake, person_means
 from wearaudit.bias.metrics._intersections import intersect, joined
 from wearaudit.bias.metrics._outcomes import Kind, Outcomes
 from wearaudit.bias.metrics._overall import overall_rows
-from wearaudit.bias.metrics._padding import padded, thinned, with_padding_notes
+from wearaudit.bias.metrics._padding import guarded, thinned, with_padding_notes
 from wearaudit.bias.metrics._panel import Panel
 from wearaudit.bias.metrics._predictions import prediction_rows
 from wearaudit.bias.metrics._search import REST, worst_subgroup
@@ -37,10 +37,10 @@ __all__ = [
     "change_rows",
     "decode",
     "gap_fields",
+    "guarded",
     "intersect",
     "joined",
     "overall_rows",
-    "padded",
     "person_means",
     "prediction_rows",
     "thinned",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -26,7 +27,8 @@ class Grouping:
     withheld
         The groups that get no values, each with the reason.
     left_out
-        For each group that is short of some people to keep others hidden, whom it lacks, in words.
+        For each group that is short of some people to keep others hidden, how many were taken from
+        which group: itself, or for an intersection the groups that it is made of.
     """
 
     attribute: str
@@ -34,7 +36,8 @@ class Grouping:
     sizes: Mapping[str, int]
     reference: str | None
     withheld: Mapping[str, str]
-    left_out: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    n_units: int
+    left_out: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, labels: pl.Series, outcomes: Outcomes, criteria: Criteria) -> Grouping:
@@ -67,16 +70,22 @@ class Grouping:
                 key=lambda name: (name not in reasons, name not in (UNKNOWN, POOLED), sizes[name]),
                 default=None,
             )
-        return cls(attribute, members, sizes, reference, reasons)
+        return cls(attribute, members, sizes, reference, reasons, len(outcomes.person))
 
     @property
     def shown(self) -> list[str]:
         """The groups that get values."""
         return [name for name in self.members if name not in self.withheld]
 
-    def unshown(self, outcomes: Outcomes) -> Codes:
-        """Return the units that are in no group that gets values."""
-        rest = np.ones(len(outcomes.person), bool)
-        for name in self.shown:
-            rest[self.members[name]] = False
-        return np.flatnonzero(rest)
+    @cached_property
+    def parts(self) -> Codes:
+        """Each unit's place in `shown`, or the place after the last."""
+        parts = np.full(self.n_units, len(self.shown))
+        for at, name in enumerate(self.shown):
+            parts[self.members[name]] = at
+        return parts
+
+    @property
+    def unshown(self) -> Codes:
+        """The units that are in no group that gets values."""
+        return np.flatnonzero(self.parts == len(self.shown))

@@ -19,7 +19,7 @@ def overall_rows(
     """Yield the metrics of everyone together, unless subtracting the groups would expose a few people."""
     outcomes, min_group = comparisons[0].outcomes, comparisons[0].criteria.min_group
     everyone = outcomes.n_people(np.arange(len(outcomes.person)))
-    exposed = any(0 < outcomes.n_people(each.grouping.unshown(outcomes)) < min_group for each in comparisons)
+    exposed = any(0 < outcomes.n_people(each.grouping.unshown) < min_group for each in comparisons)
     for name in MEASURES:
         if name not in metrics or not outcomes.offers(name):
             continue

@@ -15,7 +15,7 @@ from wearaudit.bias.metrics._grouping import Grouping
 from wearaudit.bias.metrics._intersections import MOST_CELLS, intersections
 from wearaudit.bias.metrics._outcomes import Outcomes
 from wearaudit.bias.metrics._overall import overall_rows
-from wearaudit.bias.metrics._padding import padded, with_padding_notes
+from wearaudit.bias.metrics._padding import guarded, with_padding_notes
 from wearaudit.bias.metrics._search import worst_subgroup
 from wearaudit.stats import Estimate, Row, Skipped
 
@@ -60,7 +60,7 @@ def prediction_rows(
     groupings = [Grouping.of(labels, first, criteria) for labels in groups]
     # A lone attribute keeps its exact values, since withholding the total leaves nothing to subtract from.
     if len(groupings) > 1:
-        groupings = [padded(grouping, first, criteria, seed=seed) for grouping in groupings]
+        groupings = guarded(groupings, first, criteria, seed=seed)
     yield from with_padding_notes(_model_rows(models, groupings, criteria, GROUPS, classes), groupings)
     if cross:
         crossed, too_large = intersections([Comparison(first, grouping, criteria) for grouping in groupings])

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.bias.metrics import Comparison, Criteria, Grouping, Outcomes, padded, with_padding_notes
+from wearaudit.bias.metrics import Comparison, Criteria, Grouping, Outcomes, guarded, with_padding_notes
 from wearaudit.bias.mitigation._costs import SECTION, cost_rows
 from wearaudit.bias.mitigation._fitted import Thresholds
 from wearaudit.bias.mitigation._methods import mitigated, obstacle, unmitigated
@@ -114,7 +114,7 @@ def mitigation_rows(
     groupings = [Grouping.of(people[name], truth, criteria) for name in names]
     if len(groupings) > 1:
         # A sample may hold only one or two of the people whom an attribute hides.
-        groupings = [padded(grouping, truth, criteria, seed=seed) for grouping in groupings]
+        groupings = guarded(groupings, truth, criteria, seed=seed)
     usable = [grouping for grouping in groupings if len(constrained_groups(grouping)) > 1]
     for name in [g.attribute for g in groupings if g not in usable] if attributes else []:
         yield Skipped(SECTION, f"'{name}' has no two groups of {criteria.min_group} people.")

@@ -143,6 +143,5 @@ def _splits(study: Study, audited: Audited) -> Iterator[_Split]:
         else:
             names = SPLITS[labels.name][:2]
         sides: dict[str, Codes] = {name: np.flatnonzero(groups == name) for name in names}
-        shown = labels.clone().scatter(comparison.grouping.unshown(audited.outcomes), None)
-        parts = pl.DataFrame({"side": groups, "shown": shown}).to_struct().rank("dense")
-        yield _Split(labels.name, sides, parts.to_numpy().astype(np.intp))
+        side = groups.rank("dense").to_numpy().astype(np.intp)
+        yield _Split(labels.name, sides, comparison.grouping.parts * (side.max() + 1) + side)

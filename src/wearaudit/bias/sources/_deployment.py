@@ -95,7 +95,7 @@ def reweighted(study: Study, audited: Audited) -> Iterator[Row]:
     """Yield how performance changes when people count as they do in each population."""
     outcomes = audited.outcomes
     held, nobody = outcomes.sums["weight"], study.everyone[:0]
-    unshown = {each.grouping.attribute: each.grouping.unshown(outcomes) for each in audited.comparisons}
+    unshown = {each.grouping.attribute: each.grouping.unshown for each in audited.comparisons}
     for population, matches in study.matches.items():
         margins = {
             name: margin

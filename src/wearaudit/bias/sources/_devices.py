@@ -31,8 +31,8 @@ def device_rows(study: Study, sources: pl.DataFrame, section: str) -> Iterator[R
             gap = Gap("device_share", study.mean(uses, known, "share"), "difference", claim)
             yield from study.gap_rows(section, gap, study.personal, condition=f"{main.name} {device}")
         codes = main.rank("dense").to_numpy().astype(np.intp)
-        measured = study.outcomes_of(np.flatnonzero(known))
-        for grouping in (study.guarded(grouping, measured) for grouping in study.personal):
+        measured = study.guarded(np.flatnonzero(known))
+        for grouping in (measured[grouping.attribute] for grouping in study.personal):
             members = [grouping.members[group] for group in grouping.shown if group != UNKNOWN]
             table = [
                 np.bincount(codes[people[known[people]]], minlength=codes.max() + 1) for people in members
