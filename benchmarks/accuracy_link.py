@@ -1,6 +1,6 @@
 """Whether link finds the right people, and whether its confidence means what it says.
 
-Half of the people are left out of each release, and everyone is sought with 7 known days.
+Half of the people are left out of each release, and everyone is sought with a few known days.
 """
 
 from itertools import product
@@ -25,13 +25,13 @@ def cohort_of(study, days, *, intraday):
     return build_cohort(pieces, name=study.name)
 
 
-def sought(study, situation, signals, seed):
+def sought(study, situation, signals, n_known, seed):
     rng = np.random.default_rng(seed)
     daily = study.daily().drop_nulls("steps").filter(N_DAYS >= 14)
     daily = daily if signals == "all" else daily.select("participant", "date", "steps")
     people = daily["participant"].unique().sort()
     present = people.gather(rng.permutation(len(people))[len(people) // 2 :]).implode()
-    known = daily.filter(~EARLIER if situation == "other period" else EARLIER).filter(PLACE < 7)
+    known = daily.filter(~EARLIER if situation == "other period" else EARLIER).filter(n_known > PLACE)
     released = daily.filter(EARLIER).filter(pl.col("participant").is_in(present))
     if situation == "same period, noise of 1,500 steps":
         noisy = pl.col("steps") + rng.normal(0, 1500, released.height)
@@ -55,10 +55,11 @@ def main():
         effects = wearaudit.Effects(traits=traits)
         studies.append(wearaudit.simulate(participants=150, resolution="day", name=name, effects=effects))
     cases = [
-        ("other period", "all"),
-        ("other period", "daily steps"),
-        ("same period", "daily steps"),
-        ("same period, noise of 1,500 steps", "daily steps"),
+        ("other period", "all", 7),
+        ("other period", "daily steps", 7),
+        ("same period", "daily steps", 7),
+        ("same period, noise of 1,500 steps", "daily steps", 7),
+        ("same period, noise of 1,500 steps", "daily steps", 28),
     ]
     firsts = []
 
@@ -71,7 +72,7 @@ def main():
             yield study.name, *case, *(f"{share:.0%}" for share in shares)
 
     columns = ["Present and matched rightly", "Absent but matched", "Mean confidence", "First is right"]
-    table(["Study", "Known days", "Signals", *columns], rows())
+    table(["Study", "Known days", "Signals", "At most days", *columns], rows())
     fifth = (5 * pl.col("confidence")).floor().alias("fifth")
     means = (
         pl.concat(firsts).group_by(fifth).agg(pl.len(), pl.col("confidence", "right").mean()).sort("fifth")

@@ -10,6 +10,7 @@ from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.models import NEURAL_REMEDY, has_torch
+from wearaudit.privacy import release
 from wearaudit.privacy._breakdowns import group_rows, open_set_rows, time_gap_rows
 from wearaudit.privacy._crowd import Crowd, among_all
 from wearaudit.privacy._gallery_size import gallery_size_rows
@@ -40,7 +41,10 @@ def obstacle(cohort: Cohort, config: Config) -> Skipped | None:
     """Return why no part of the privacy audit can run on a cohort, if that is so."""
     skipped = partial(Skipped, RISK, study=cohort.name)
     if not cohort.allow_linkage:
-        return skipped("The terms of this study forbid attempts at identification, so none was made.")
+        return skipped(
+            "The terms of this study forbid attempts at identification, so none was made.",
+            "Leave any release to the study's custodian, under its terms.",
+        )
     if not cohort.daily_signals:
         return skipped("The study has no signal.", "Add daily or intraday readings.")
     if cohort.manifest.n_participants < FEWEST_PEOPLE:
@@ -50,13 +54,13 @@ def obstacle(cohort: Cohort, config: Config) -> Skipped | None:
 
 def run(cohort: Cohort, config: Config, runner: Runner) -> Iterator[Row]:
     """Yield every row of the privacy audit: the risks, and then what would lower them."""
-    from wearaudit.privacy import release
-
     if skipped := obstacle(cohort, config):
         yield skipped
         return
+    # Trials of defences copy the readings, which is best done before PyTorch takes its share of memory.
+    releasing = list(release.run(cohort, config, runner))
     yield from risks(cohort, config, runner)
-    yield from release.run(cohort, config, runner)
+    yield from releasing
 
 
 def risks(cohort: Cohort, config: Config, runner: Runner) -> Iterator[Row]:

@@ -6,13 +6,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.cohort import DAY_SECONDS, Bucket, Cohort
+from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, Bucket, Cohort
 from wearaudit.config import Config
 from wearaudit.features import day_grid, valid_days
 from wearaudit.privacy.attack import Indices, Mask, buckets_with, places
 from wearaudit.stats import person_codes, sample_people
 
-_KEYS = ["participant", "day"]
 _MINUTE = 60
 
 
@@ -38,23 +37,23 @@ def read_chunks(cohort: Cohort, signal: str, config: Config) -> Chunks | None:
     values = [prepare(bucket, starts, settings.seconds) for bucket in buckets_with(cohort, people)]
     person = person_codes(starts["participant"])
     return Chunks(
-        starts.select(_KEYS), np.concatenate(values), person, places(person)[0] < settings.train_chunks
+        starts.select(DAY_KEYS), np.concatenate(values), person, places(person)[0] < settings.train_chunks
     )
 
 
 def _starts(bucket: Bucket, signal: str, config: Config, needed: int) -> pl.DataFrame:
     daily = bucket.daily()
     read = bucket.wear().filter(pl.col(signal).is_not_null())
-    days = valid_days(bucket, signal, config.wear).join(read, _KEYS, "semi", maintain_order="left")
+    days = valid_days(bucket, signal, config.wear).join(read, DAY_KEYS, "semi", maintain_order="left")
     weekday = pl.col("weekday") if "weekday" in daily else pl.lit(None)
     days = days.join(
-        daily.select(*_KEYS, weekday=weekday.cast(pl.Int32)), _KEYS, "left", maintain_order="left"
+        daily.select(*DAY_KEYS, weekday=weekday.cast(pl.Int32)), DAY_KEYS, "left", maintain_order="left"
     )
     if signal == "steps":
         monday = pl.col("day") - (pl.col("weekday") - 1).fill_null(pl.col("day") % 7)
         last = pl.col("day").max().over("participant")
         whole = (monday >= pl.col("day").min().over("participant")) & (monday + 6 <= last)
-        days = days.filter(whole).with_columns(day=monday).unique(_KEYS, maintain_order=True)
+        days = days.filter(whole).with_columns(day=monday).unique(DAY_KEYS, maintain_order=True)
     place = pl.int_range(pl.len()).over("participant")
     return days.filter((pl.len().over("participant") >= needed) & (place < needed))
 
@@ -84,6 +83,8 @@ def step_weeks(bucket: Bucket, starts: pl.DataFrame, seconds: int) -> NDArray[np
     wanted = starts.join(days, "participant", "semi", maintain_order="left").select(
         "participant", pl.int_ranges("day", pl.col("day") + 7, dtype=pl.Int32).alias("day")
     )
-    rows = wanted.explode("day").join(days.with_row_index("row"), _KEYS, "left", maintain_order="left")["row"]
+    rows = wanted.explode("day").join(days.with_row_index("row"), DAY_KEYS, "left", maintain_order="left")[
+        "row"
+    ]
     weeks: NDArray[np.float32] = grid[rows.fill_null(days.height).to_numpy()].reshape(wanted.height, 1, -1)
     return weeks

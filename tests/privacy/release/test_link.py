@@ -8,7 +8,7 @@ import wearaudit
 from wearaudit import Effects, InputError, link
 from wearaudit.cli._app import app
 from wearaudit.cohort import Piece, build_cohort
-from wearaudit.privacy.release._same_days import lead_p_values
+from wearaudit.privacy.release._same_days import inverse_chance_density
 
 PLACE = pl.int_range(pl.len()).over("participant")
 EVEN = pl.col("participant").str.contains("[02468]$")
@@ -48,12 +48,20 @@ def days():
     return days_of(120)
 
 
-def test_the_lead_has_uniform_p_values_among_chance_matches():
-    distances = np.sort(np.random.default_rng(0).random((4000, 300)) ** (1 / 2.5), axis=1)[:, :20]
-    p_values = lead_p_values(distances, n_values=100)
-    assert [np.mean(p_values < level) for level in (0.01, 0.1, 0.5)] == pytest.approx(
-        [0.01, 0.1, 0.5], rel=0.3
-    )
+@pytest.mark.parametrize("power", [1, 4])
+def test_the_density_of_chance_matches_is_recovered_whatever_its_power(power):
+    distances = np.sort(np.random.default_rng(0).random((2000, 300)), axis=1)[:, :20] ** (1 / power)
+    true = 300 * power * distances[:, :-1] ** power
+    found = 1 / inverse_chance_density(np.log(distances), n_values=100)
+    assert np.median(found / true, axis=0) == pytest.approx(1, abs=0.3)
+
+
+def test_a_long_recording_is_found_through_noise_with_the_confidence_that_it_deserves():
+    steps = days_of(120, traits=False).select("participant", "day", "steps")
+    noise = np.random.default_rng(0).laplace(0, 1000, steps.height)
+    first = firsts(cohort_of(steps), disguised(steps.with_columns((pl.col("steps") + noise).clip(0))))
+    assert (first["matched"] == first["present"]).mean() > 0.9
+    assert first["confidence"].mean() == pytest.approx(first["right"].mean(), abs=0.08)
 
 
 def test_released_days_are_found_through_rounding_and_absent_people_are_not(days):

@@ -12,10 +12,10 @@ from wearaudit.privacy.attack._folds import (
 )
 from wearaudit.privacy.attack._ranks import Ranks, count_rivals, over_people, without_owner
 from wearaudit.privacy.attack._reading import (
-    Described,
     Signals,
     buckets_with,
     check_linkage,
+    read_pieces,
     read_recordings,
     read_sample,
     sample_of,
@@ -45,7 +45,6 @@ __all__ = [
     "DAILY",
     "FEWEST_PEOPLE",
     "Attacker",
-    "Described",
     "Expert",
     "Indices",
     "Mask",
@@ -74,6 +73,7 @@ __all__ = [
     "person_weights",
     "places",
     "probe_windows",
+    "read_pieces",
     "read_recordings",
     "read_sample",
     "same_period_risk",

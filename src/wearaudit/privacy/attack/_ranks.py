@@ -23,7 +23,7 @@ def count_rivals(scores: NDArray[np.floating], own: NDArray[np.floating]) -> tup
 def without_owner(scores: NDArray[np.floating], person: Indices) -> NDArray[np.floating]:
     """Return each row's scores as they would be if its `person` were not released."""
     n_probes, n_people = scores.shape
-    return scores[np.arange(n_people) != person[:, None]].reshape(n_probes, n_people - 1)
+    return np.asarray(scores[np.arange(n_people) != person[:, None]]).reshape(n_probes, n_people - 1)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """From a cohort's buckets to recordings."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -8,7 +9,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from wearaudit.cohort import DAY_SECONDS, Bucket, Cohort, signal_of
+from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, Bucket, Cohort, signal_of
 from wearaudit.config import Config, WearRules
 from wearaudit.errors import InputError
 from wearaudit.execution import Runner
@@ -28,11 +29,11 @@ from wearaudit.stats import person_codes, sample_people
 
 Described = Literal["all", "earlier", "none"]
 
-_KEYS = ["participant", "day"]
 _FINEST_SECONDS = 5
 _BINS_KEPT = 1440
 # The sample shrinks until its values and descriptors fit in about 300 MB.
 _CELL_BUDGET = 75_000_000
+_CELLS_A_PIECE = 20_000_000
 _DESCRIPTORS_A_DAY = 900
 _CELLS_A_DAILY_SIGNAL = 50
 
@@ -108,7 +109,7 @@ def read_recordings(
         name: _worn(daily, name, valid[name]) if name in valid else _floored(daily, name, rules)
         for name in signals.daily
     }
-    table = daily.select(_KEYS).hstack(list(columns.values()))
+    table = daily.select(DAY_KEYS).hstack(list(columns.values()))
     table = table.filter(pl.any_horizontal(False, *(column.is_not_null() for column in columns.values())))
     if max_days is not None:
         place, total = places(person_codes(table["participant"]))
@@ -122,7 +123,7 @@ def read_recordings(
         for name, seconds in signals.intraday.items()
     }
     values = (
-        table.drop(_KEYS)
+        table.drop(DAY_KEYS)
         .cast(pl.Float32, strict=False)
         .to_numpy(order="c")
         .reshape(table.height, len(columns))
@@ -132,7 +133,9 @@ def read_recordings(
 
 
 def _worn(daily: pl.DataFrame, name: str, valid: pl.DataFrame) -> pl.Series:
-    marked = daily.select(_KEYS).join(valid.with_columns(valid=True), _KEYS, "left", maintain_order="left")
+    marked = daily.select(DAY_KEYS).join(
+        valid.with_columns(valid=True), DAY_KEYS, "left", maintain_order="left"
+    )
     return daily[name].set(marked["valid"].is_null(), None)
 
 
@@ -145,8 +148,8 @@ def _intraday_track(
 ) -> Track:
     count = signal_of(name).count
     days, grid = day_grid(bucket, name, seconds=seconds, people=people)
-    rows = table.select(_KEYS).with_row_index("row").filter(table[name].is_not_null())
-    matched = days.with_row_index("source").join(rows, _KEYS, maintain_order="left")
+    rows = table.select(DAY_KEYS).with_row_index("row").filter(table[name].is_not_null())
+    matched = days.with_row_index("source").join(rows, DAY_KEYS, maintain_order="left")
     source, row = matched["source"].to_numpy(), matched["row"].to_numpy()
     values = _scatter(coarsen(grid[source], _BINS_KEPT, count=count), row, table.height)
     if wanted is None:
@@ -163,14 +166,30 @@ def _scatter(values: Matrix, rows: np.ndarray, n_rows: int) -> Matrix:
 
 def sample_of(cohort: Cohort, signals: Signals, config: Config) -> pl.Series:
     """Return the people on whom attackers are trained and tested: everyone, if they fit in memory."""
-    facts, settings = cohort.manifest, config.privacy
-    cells = sum(min(DAY_SECONDS // s, _BINS_KEPT) + _DESCRIPTORS_A_DAY for s in signals.intraday.values())
-    cells += _CELLS_A_DAILY_SIGNAL * len(signals.daily)
-    days = min(facts.n_days / max(facts.n_participants, 1), settings.max_days)
-    fitting = max(int(_CELL_BUDGET / max(cells * days, 1)), 30)
+    settings = config.privacy
+    fitting = max(int(_CELL_BUDGET / _cells_a_person(cohort, signals, settings.max_days)), 30)
     return sample_people(
         cohort.participants["participant"], min(settings.max_people, fitting), seed=config.seed
     )
+
+
+def _cells_a_person(cohort: Cohort, signals: Signals, max_days: float = math.inf) -> float:
+    cells = sum(min(DAY_SECONDS // s, _BINS_KEPT) + _DESCRIPTORS_A_DAY for s in signals.intraday.values())
+    cells += _CELLS_A_DAILY_SIGNAL * len(signals.daily)
+    days = min(cohort.manifest.n_days / max(cohort.manifest.n_participants, 1), max_days)
+    return max(cells * days, 1)
+
+
+def read_pieces(
+    cohort: Cohort, signals: Signals, rules: WearRules, *, described: Described = "all"
+) -> Iterator[Recordings]:
+    """Yield the recordings of everyone who has any, in order, a few people at a time."""
+    at_once = math.ceil(_CELLS_A_PIECE / _cells_a_person(cohort, signals))
+    for bucket in cohort.buckets:
+        for table in bucket.participants().iter_slices(at_once):
+            piece = read_recordings(bucket, signals, rules, people=table["participant"], described=described)
+            if piece.n_people:
+                yield piece
 
 
 def read_sample(

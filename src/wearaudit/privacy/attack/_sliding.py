@@ -31,30 +31,24 @@ class Slider:
     Attributes
     ----------
     vectors, days, missing
-        Of each window's first day, second day and so on: its vector, its day number, and a code for
-        which of its values are absent.
-    sizes
-        How many days each window has.
+        Of each known day: its vector, its day number, and a code for which of its values are absent.
+    windows
+        The rows of those that make each window. One that is shorter than the rest ends in -1.
     """
 
     scales: dict[str, tuple[Matrix, Matrix]]
     vectors: Matrix
     days: Indices
     missing: Indices
-    sizes: Indices
+    windows: Indices
 
     @classmethod
     def of(cls, known: Recordings, windows: Indices) -> Slider:
-        """Prepare windows of rows of `known`. A window shorter than the rest ends in -1."""
+        """Prepare windows of rows of `known`, which also sets the scale of each signal."""
         scales = {name: _scale(track) for name, track in known.tracks.items()}
-        days = known.day[windows].astype(np.intp)
-        return cls(
-            scales,
-            _vectors(known, scales)[windows],
-            days,
-            _missing(known)[windows],
-            (windows >= 0).sum(axis=1),
-        )
+        used = np.isin(np.arange(len(known.day)), windows)
+        known, windows = known.take(used), np.where(windows < 0, -1, used.cumsum()[windows] - 1)
+        return cls(scales, _vectors(known, scales), known.day.astype(np.intp), _missing(known), windows)
 
     def blocks(
         self, release: Recordings, lengths: Sequence[int], *, aligned: bool = False, gaps: bool = False
@@ -80,7 +74,8 @@ class Slider:
         keys = release.person * _KEY_STEP + release.day
         anchors = np.unique(release.person) * _KEY_STEP if aligned else keys
         people, starts = np.unique(anchors // _KEY_STEP if aligned else release.person, return_index=True)
-        offsets = self.days if aligned else self.days - self.days[:, :1]
+        days = self.days[self.windows]
+        offsets = days if aligned else days - days[:, :1]
         onward = lru_cache(_OFFSETS_KEPT)(lambda offset: _rows_of(keys, anchors + offset))
         if gaps:
             missing, skipped = np.append(_missing(release), -1), np.append(np.diff(keys, prepend=0), -1)
@@ -90,14 +85,15 @@ class Slider:
             total = np.zeros((rows.stop - start, len(anchors)))
             scores = np.full((len(lengths), len(total), release.n_people), _WORST_SCORE)
             for place in range(max(lengths)):
-                day = self.vectors[rows, place].astype(np.float64)
+                known = self.windows[rows, place]
+                day = self.vectors[known].astype(np.float64)
                 closeness = np.column_stack([day, np.vecdot(day, day), np.ones(len(day))]) @ targets.T
                 if gaps:
-                    unlike = self.missing[rows, place, None] != missing
+                    unlike = self.missing[known, None] != missing
                     if place:
-                        unlike |= (self.days[rows, place] - self.days[rows, place - 1])[:, None] != skipped
+                        unlike |= (days[rows, place] - days[rows, place - 1])[:, None] != skipped
                     np.putmask(closeness, unlike, _WORST_SCORE)
-                for window in np.flatnonzero(self.sizes[rows] > place):
+                for window in np.flatnonzero(known >= 0):
                     total[window] += closeness[window].take(onward(offsets[start + window, place]))
                 if place + 1 in lengths and len(keys):
                     scores[lengths.index(place + 1)][:, people] = np.maximum.reduceat(total, starts, axis=1)

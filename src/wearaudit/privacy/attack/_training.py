@@ -205,7 +205,6 @@ def train(
 
 
 def fit_attacker(recordings: Recordings, *, seed: int = 0) -> Attacker:
-    """Return the best attacker that all of these days teach, for use on recordings from elsewhere."""
+    """Return the feature attacker that all of these days teach, for use on recordings from elsewhere."""
     everyone, every_day = np.ones(recordings.n_people, bool), np.ones(len(recordings.person), bool)
-    training = train(recordings, everyone, every_day, seed=seed)
-    return training.attacker(training.best)
+    return train(recordings, everyone, every_day, seed=seed, baseline=False).attacker("features")

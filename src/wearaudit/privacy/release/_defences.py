@@ -4,19 +4,18 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from wearaudit.cohort import SIGNALS, Bucket, Piece, signal_of, without_calendar
+from wearaudit.cohort import DAY_KEYS, SIGNALS, Bucket, Piece, signal_of, without_calendar
 from wearaudit.privacy.release._noise import Sampler, add_noise
 from wearaudit.privacy.release._plan import Plan
 from wearaudit.privacy.release._secret import Secret
 
-KEYS = ["participant", "day"]
 # A day's steps fall in about ten hours, so an hour's grain is a tenth of a day's.
 _ACTIVE_SECONDS = 36_000
 
 
 def chosen_days(daily: pl.DataFrame, plan: Plan, secret: Secret) -> pl.DataFrame:
     """Return the rows and columns of a sorted daily table that are released, with their true values."""
-    days = daily.select(pl.col(*KEYS, *plan.signals, *{"weekday"} & set(daily.columns)))
+    days = daily.select(pl.col(*DAY_KEYS, *plan.signals, *{"weekday"} & set(daily.columns)))
     length, unbroken = plan.defence.max_days, plan.defence.unbroken
     filled = pl.all_horizontal if unbroken else pl.any_horizontal
     days = days.filter(filled(pl.col(plan.signals).is_not_null()))
@@ -75,7 +74,7 @@ def _readings(bucket: Bucket, signal: str, plan: Plan, days: pl.DataFrame) -> pl
         step = plan.defence.rounding * plan.grain(signal) * share
         readings = readings.with_columns(_rounded("value", signal, step))
     readings = readings.with_columns(day=time.dt.epoch("d"))
-    return readings.join(days.select(KEYS), on=KEYS, how="semi", maintain_order="left").drop("day")
+    return readings.join(days.select(DAY_KEYS), on=DAY_KEYS, how="semi", maintain_order="left").drop("day")
 
 
 def intraday_pieces(buckets: Iterable[Bucket], plan: Plan, days: pl.DataFrame) -> Iterator[Piece]:
@@ -87,7 +86,7 @@ def intraday_pieces(buckets: Iterable[Bucket], plan: Plan, days: pl.DataFrame) -
 
 def chosen_labels(labels: pl.DataFrame, plan: Plan, days: pl.DataFrame) -> pl.DataFrame:
     """Return the kept answers of people with released days; for a shortened record, those within it."""
-    labels = labels.select(*KEYS, *plan.labels)
+    labels = labels.select(*DAY_KEYS, *plan.labels)
     own = labels.select("participant").join(
         first_days(days), on="participant", how="left", maintain_order="left"
     )

@@ -31,30 +31,15 @@ def identifier_rows(cohort: Cohort) -> Iterator[Estimate]:
 
     # Nearly every study has these, so they are listed without a verdict.
     bucket = cohort.buckets[0]
-    beside = {name for signal in cohort.intraday_signals for name in bucket.intraday(signal).columns}
+    beside = {name for signal in cohort.intraday_signals for name in bucket.intraday_columns(signal)}
     ages = as_labels(cohort.participants.get_column("age", default=pl.Series([0]))).cast(
         pl.Float64, strict=False
     )
-    for kind, present, advice in [
-        (
-            "calendar dates",
-            cohort.calendar,
-            "They tie days to known events. A protected release shifts them.",
-        ),
-        (
-            "time zone offsets",
-            "utc_offset" in beside,
-            "They show place and travel. A protected release leaves them out.",
-        ),
-        (
-            "sources of readings",
-            "source" in beside,
-            "They show the device. A protected release leaves them out.",
-        ),
-        (
-            "exact ages over 89",
-            (ages > _OLDEST_COMMON_AGE).any(),
-            "Few people have them. A protected release bands them.",
-        ),
+    for kind, present, harm, treatment in [
+        ("calendar dates", cohort.calendar, "They tie days to known events", "shifts them"),
+        ("time zone offsets", "utc_offset" in beside, "They show place and travel", "leaves them out"),
+        ("sources of readings", "source" in beside, "They show the device", "leaves them out"),
+        ("exact ages over 89", (ages > _OLDEST_COMMON_AGE).any(), "Few people have them", "bands them"),
     ]:
-        yield row(int(present), group=kind, note=advice if present else "None found.")
+        note = f"{harm}. A protected release {treatment}." if present else "None found."
+        yield row(int(present), group=kind, note=note)

@@ -5,26 +5,21 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.special import logsumexp
 
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.errors import InputError
 from wearaudit.privacy.attack import (
-    Described,
-    Recordings,
     Signals,
     concatenate,
-    fit_attacker,
-    read_recordings,
+    read_pieces,
     read_sample,
     sample_of,
-    score_blocks,
     signals_of,
     without_wear_rules,
 )
-from wearaudit.privacy.release._other_days import Calibration
-from wearaudit.privacy.release._same_days import BLURS, same_days_evidence
+from wearaudit.privacy.release._other_days import other_days_evidence
+from wearaudit.privacy.release._same_days import SameDays, same_days_evidence
 from wearaudit.stats import Estimate, Floats, Row, Skipped, mean_interval, wilson_interval
 
 SECTION = "privacy.link"
@@ -32,7 +27,6 @@ SECTION = "privacy.link"
 _FEWEST_RECORDS = 3
 # Past this many known people times released days, days are slid by their daily values alone.
 _FINE_SLIDING = 1_000_000
-_LARGEST_LOG_RATIO = 50
 
 
 def find_candidates(
@@ -51,99 +45,75 @@ def find_candidates(
         raise InputError(
             f"{sample.n_people} released people have the known signals. Ranking needs {_FEWEST_RECORDS}."
         )
-    fine = known.manifest.n_participants * release.manifest.n_days <= _FINE_SLIDING
-    slid = signals if fine else Signals({}, signals.daily)
-    if not (pieces := list(_buckets(known, slid, config, "none"))):
+    read = partial(read_pieces, rules=config.wear)
+    daily = Signals({}, signals.daily)
+    slid = signals if known.manifest.n_participants * release.manifest.n_days <= _FINE_SLIDING else daily
+    if not (pieces := list(read(known, slid, described="none"))):
         raise InputError("No known recording has a day of the signals in the release.")
     sought = concatenate(pieces)
-    records = pl.concat(
-        piece.people for piece in _buckets(release, Signals({}, signals.daily), config, "none")
+    searches = list(
+        same_days_evidence(
+            sought,
+            partial(read, release, slid, described="none"),
+            read_sample(release, slid, sample.people, config, described="none"),
+            release.manifest.n_days,
+        )
     )
-    scales = read_sample(release, slid, sample.people, config, described="none")
-    owner, winner, ratio = same_days_evidence(
-        sought, _buckets(release, slid, config, "none"), scales, release.manifest.n_days
-    )
-    wanted = pl.DataFrame({"person": owner, "record": winner})
-
-    rows: list[Row] = []
+    listed = pl.concat(search.listed for search in searches).unique()
     rehearsed = sample.only(signals.sets[-1], min_days=2)
-    if calibration := Calibration.rehearse(rehearsed, config.seed):
-        other, other_total = _other_days(known, release, signals, config, rehearsed, calibration, wanted, top)
-    else:
-        other, other_total = wanted.unique().with_columns(other=0.0), np.ones(sought.n_people)
-        reason = "Too few released people have two days to calibrate a match across periods."
-        rows.append(Skipped(SECTION, reason, "Link against a larger release.", release.name))
-
-    same_totals = [np.bincount(owner, column) + blur for column, blur in zip(ratio.T, BLURS, strict=True)]
-    shares, total = _situations(np.column_stack([*same_totals, other_total]), presence)
-    same = wanted.with_columns(same=ratio @ shares[:-1]).group_by("person", "record").sum()
-    pairs = other.join(same, on=["person", "record"], how="left").fill_null(0)
-    by_same, by_other = pairs["same"], shares[-1] * pairs["other"]
-    pairs = pairs.select(
-        known=sought.people.gather(pairs["person"]),
-        candidate=records.gather(pairs["record"]),
-        confidence=(by_same + by_other) / pl.Series(total).gather(pairs["person"]),
-        evidence=pl.when(by_same > by_other).then(pl.lit("same period")).otherwise(pl.lit("other period")),
+    habits = other_days_evidence(
+        read(known, signals), read(release, signals), rehearsed, listed, top=top, seed=config.seed
+    )
+    pairs = _posterior(
+        searches, *habits or (listed.with_columns(other=0.0), np.ones(sought.n_people)), presence
+    )
+    records = pl.concat(piece.people for piece in read(release, daily, described="none"))
+    pairs = pairs.with_columns(
+        known=sought.people.gather(pairs["person"]), candidate=records.gather(pairs["record"])
     )
     matches = _ranked(pairs, known, top, min_confidence)
-    return matches, [*_summary(matches, known, release, min_confidence), *rows]
+    rows: list[Row] = list(_summary(matches, known, release, min_confidence))
+    if habits is None:
+        reason = "Too few released people have two days to calibrate a match across periods."
+        rows.append(Skipped(SECTION, reason, "Link against a larger release.", release.name))
+    return matches, rows
 
 
-def _buckets(cohort: Cohort, signals: Signals, config: Config, described: Described) -> Iterator[Recordings]:
-    for bucket in cohort.buckets:
-        recordings = read_recordings(bucket, signals, config.wear, described=described)
-        if recordings.n_people:
-            yield recordings
-
-
-def _other_days(
-    known: Cohort,
-    release: Cohort,
-    signals: Signals,
-    config: Config,
-    sample: Recordings,
-    calibration: Calibration,
-    wanted: pl.DataFrame,
-    top: int,
-) -> tuple[pl.DataFrame, Floats]:
-    """Return the likelihood ratio of each person's best records and of `wanted` pairs, and each one's sum."""
-    attacker = fit_attacker(sample, seed=config.seed)
-    templates = np.vstack([attacker.templates(piece) for piece in _buckets(release, signals, config, "all")])
-    pairs, totals, first = [], [], 0
-    for piece in _buckets(known, signals, config, "all"):
-        n_days = np.bincount(piece.person)
-        for rows, scores in score_blocks(attacker.probes(piece), templates):
-            logs = calibration.log_ratios(scores, n_days[rows])
-            logs -= np.maximum(logs.max(axis=1, keepdims=True) - _LARGEST_LOG_RATIO, 0) + np.log(
-                len(templates)
-            )
-            chosen = np.zeros(logs.shape, bool)
-            best = np.argpartition(-scores, min(top, len(templates)) - 1, axis=1)[:, :top]
-            np.put_along_axis(chosen, best, True, axis=1)
-            here = wanted.filter(pl.col("person").is_between(first, first + len(logs) - 1))
-            chosen[here["person"].to_numpy() - first, here["record"].to_numpy()] = True
-            person, record = np.nonzero(chosen)
-            pairs.append(
-                pl.DataFrame({"person": first + person, "record": record, "other": np.exp(logs[chosen])})
-            )
-            totals.append(np.exp(logsumexp(logs, axis=1)))
-            first += len(logs)
-    return pl.concat(pairs), np.concatenate(totals)
+def _posterior(
+    searches: list[SameDays], other: pl.DataFrame, other_totals: Floats, presence: float
+) -> pl.DataFrame:
+    """Return each `person` and `record` of `other`, with a `confidence` and its main `evidence`."""
+    ratios = np.column_stack([*(search.totals() for search in searches), other_totals])
+    shares, likelihood = _situations(ratios, presence)
+    *same_shares, other_share = np.hsplit(
+        shares / likelihood[:, None], np.cumsum([len(search.blurs) for search in searches])
+    )
+    same = pl.concat(map(SameDays.pairs, searches, same_shares)).group_by("person", "record").sum()
+    pairs = other.join(same, on=["person", "record"], how="left").fill_null(0)
+    by_same, by_other = pairs["same"], pairs["other"] * other_share[pairs["person"].to_numpy(), 0]
+    return pairs.select(
+        "person",
+        "record",
+        confidence=by_same + by_other,
+        evidence=pl.when(by_same > by_other).then(pl.lit("same period")).otherwise(pl.lit("other period")),
+    )
 
 
 def _situations(ratios: Floats, presence: float) -> tuple[Floats, Floats]:
     """Estimate, by EM, the shares of known people released at each blur and from another period.
 
-    Also return each person's likelihood. The share who are present at all is given, since a weak attacker
-    cannot tell absent people from those that it misses.
+    Each person's shares come from the others, so that a lucky match does not vouch for itself. Also return
+    each person's likelihood. The share who are present at all is given, since a weak attacker cannot tell
+    absent people from those that it misses.
     """
     # Two imaginary people, one from each period, steady the estimate when few are known.
-    prior = np.append(np.full(len(BLURS), 1 / len(BLURS)), 1)
-    counts = prior
+    n_blurs = ratios.shape[1] - 1
+    prior, own = np.append(np.full(n_blurs, 1 / n_blurs), 1), np.zeros_like(ratios)
     for _ in range(200):
-        shares = presence * counts / counts.sum()
-        total = ratios @ shares + 1 - presence
-        counts = prior + shares * (ratios / total[:, None]).sum(axis=0)
+        counts = prior + own.sum(axis=0) - own
+        shares = presence * counts / counts.sum(axis=1, keepdims=True)
+        total = np.vecdot(ratios, shares) + 1 - presence
+        own = shares * ratios / total[:, None]
     return shares, total
 
 

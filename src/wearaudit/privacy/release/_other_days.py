@@ -4,10 +4,12 @@ The attacker's scores become likelihood ratios through a rehearsal inside the re
 later days are sought among everyone's earlier days, once with their own record there and once without.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import logsumexp
@@ -17,8 +19,10 @@ from wearaudit.privacy.attack import (
     Indices,
     Matrix,
     Recordings,
+    fit_attacker,
     held_out_scores,
     person_weights,
+    score_blocks,
     without_owner,
 )
 from wearaudit.stats import Floats
@@ -26,8 +30,46 @@ from wearaudit.stats import Floats
 _PROBE_DAYS = (1, 3, 7, 14, 28)
 _PROBES = 600
 _FEWEST_REHEARSED = 6
+_LARGEST_LOG_RATIO = 50
 # A wide normal prior on the slopes, so that a flawless rehearsal does not give certainty.
 _SLOPE_SPREAD = 5.0
+
+
+def other_days_evidence(
+    known: Iterable[Recordings],
+    release: Iterable[Recordings],
+    sample: Recordings,
+    wanted: pl.DataFrame,
+    *,
+    top: int,
+    seed: int,
+) -> tuple[pl.DataFrame, Floats] | None:
+    """Return each `person` and `record` with a likelihood ratio, `other`, and each person's sum of them all.
+
+    The pairs are each person's `top` records and those in `wanted`. The result is None if too few people in
+    the `sample` of the release have two days to rehearse on.
+    """
+    if sample.n_people < _FEWEST_REHEARSED:
+        return None
+    calibration, attacker = Calibration.rehearse(sample, seed), fit_attacker(sample, seed=seed)
+    templates = np.vstack([attacker.templates(piece) for piece in release])
+    pairs, totals, first = [], [], 0
+    for piece in known:
+        n_days = np.bincount(piece.person)
+        for rows, scores in score_blocks(attacker.probes(piece), templates):
+            logs = calibration.log_ratios(scores, n_days[rows])
+            logs -= np.maximum(logs.max(axis=1, keepdims=True) - _LARGEST_LOG_RATIO, 0)
+            ratios = np.exp(logs) / len(templates)
+            chosen = np.zeros(ratios.shape, bool)
+            best = np.argpartition(-scores, min(top, len(templates)) - 1, axis=1)[:, :top]
+            np.put_along_axis(chosen, best, True, axis=1)
+            here = wanted.filter(pl.col("person").is_between(first, first + len(ratios) - 1))
+            chosen[here["person"].to_numpy() - first, here["record"].to_numpy()] = True
+            person, record = np.nonzero(chosen)
+            pairs.append(pl.DataFrame({"person": first + person, "record": record, "other": ratios[chosen]}))
+            totals.append(ratios.sum(axis=1))
+            first += len(ratios)
+    return pl.concat(pairs), np.concatenate(totals)
 
 
 def _standing(scores: NDArray[np.floating]) -> Floats:
@@ -49,10 +91,8 @@ class Calibration:
     lines: Floats
 
     @classmethod
-    def rehearse(cls, sample: Recordings, seed: int) -> Self | None:
-        """Fit the lines, or return None if too few people have two days."""
-        if sample.n_people < _FEWEST_REHEARSED:
-            return None
+    def rehearse(cls, sample: Recordings, seed: int) -> Self:
+        """Fit a line for each number of days that enough people have."""
         n_later = np.sort(np.bincount(sample.person[~sample.earlier]))
         lengths = [
             days for days in _PROBE_DAYS if days <= min(np.median(n_later), n_later[-_FEWEST_REHEARSED])

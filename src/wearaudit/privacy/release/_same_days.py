@@ -1,13 +1,17 @@
 """Evidence that known days are themselves in a release.
 
-Nothing is assumed about how the release was blurred. If the days are absent, the best few records are
-all chance matches, and the gaps between their log distances behave like those of any lower tail. A first
-gap far wider than the next ones is the evidence.
+Each record has a least distance from a window of known days. Among the nearest records, those that match by
+chance thin out as a power law, like any lower tail. The owner's distance follows the release's blur instead.
+The evidence is the ratio of the two densities, at each of several blurs. A blur is a typical log squared
+distance a day.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
+from scipy.special import ndtr, polygamma
 
 from wearaudit.privacy.attack import (
     DAILY,
@@ -16,37 +20,144 @@ from wearaudit.privacy.attack import (
     Slider,
     concatenate,
     known_windows,
+    person_weights,
     windows_of,
 )
 from wearaudit.stats import Floats
 
 _RIVALS = 20
-_LONGEST_WINDOW = 7
-# Windows times released days, beyond one window a person.
-_PLACEMENTS = 15_000_000
-_SMALLEST_P = 1e-30
-
-# From an exact copy to a heavily blurred one. At blur b the right record fails to come first with
-# probability b, and otherwise its p-value has the density b * p ** (b - 1).
-BLURS = np.array([0.01, 0.1, 0.3, 0.6])
+# A short window fits into a short record, and a long one stands out from heavier noise.
+_SHORT_WINDOW, _LONG_WINDOW = 7, 28
+# Days of all windows times released days, beyond one window a person.
+_PLACEMENTS = 100_000_000
+_LARGEST_LOG_RATIO = 60
+_DECISIVE_RATIO = 1e6
 
 
-def lead_p_values(distances: Floats, *, n_values: int) -> Floats:
-    """Return, for rows of ascending positive distances, the chance of so clear a winner by luck.
+def inverse_chance_density(logs: Floats, *, n_values: int) -> Floats:
+    """Return 1 over the density of chance matches, at all but the last of each row's ascending log distances.
 
-    In a power-law tail the i-th gap of log distances, times i, is exponential (Renyi's representation),
-    so the first over the mean of the rest has an F distribution. For squared distances over `n_values`
-    values that mean is at least 2 / `n_values`, which keeps tied rivals from flattering the winner.
+    In a power-law tail the gaps to the last are exponential. The power and the tail's height are integrated
+    out, given the row's other distances. For squared distances over `n_values` values the power is at most
+    `n_values` / 2, which keeps tied rivals from flattering the winner.
 
     Examples
     --------
-    >>> lead_p_values(np.array([[1, 1, 2, 3, 4], [0.001, 9, 9.2, 9.3, 9.5]]), n_values=7).round(3).tolist()
-    [1.0, 0.001]
+    >>> logs = np.log([[1, 1, 2, 3, 4], [0.001, 9, 9.2, 9.3, 9.5]])
+    >>> inverse_chance_density(logs, n_values=7)[:, 0].round().tolist()
+    [1.0, 1332.0]
     """
-    gaps = np.diff(np.log(distances), axis=1) * np.arange(1, distances.shape[1])
-    n_rest = gaps.shape[1] - 1
-    rest = np.maximum(gaps[:, 1:].sum(axis=1), 2 * n_rest / n_values)
-    return np.asarray((rest / (gaps[:, 0] + rest)) ** n_rest)
+    behind = logs[:, -1:] - logs[:, :-1]
+    count = behind.shape[1]
+    others = np.maximum(behind.sum(axis=1, keepdims=True) - behind, 2 * (count - 1) / n_values)
+    surprise = np.minimum((count - 1) * np.log1p(behind / others), _LARGEST_LOG_RATIO)
+    return np.asarray(np.exp(surprise) * (others + behind) / (count * (count - 1)))
+
+
+@dataclass(frozen=True)
+class SameDays:
+    """The nearest records of known windows of one length.
+
+    Attributes
+    ----------
+    logs
+        The log squared distance a day of each of `records`, and lastly of the nearest that is not listed.
+    rarity
+        What `inverse_chance_density` gives.
+    spread
+        How far the owner's log distance strays from the blur.
+    """
+
+    owner: Indices
+    records: Indices
+    logs: Floats
+    rarity: Floats
+    blurs: Floats
+    spread: float
+
+    def _ratios(self, blur: float) -> Floats:
+        """Return the likelihood ratio of each listed record's being the owner's, at one blur."""
+        z = (self.logs[:, :-1] - blur) / self.spread
+        return np.asarray(self.rarity * np.exp(-z * z / 2) / (self.spread * np.sqrt(2 * np.pi)))
+
+    def totals(self) -> Floats:
+        """Return, by person and blur, the likelihood ratio of one of their windows' being released."""
+        weight, columns = person_weights(self.owner), []
+        for blur in self.blurs:
+            unlisted = ndtr((blur - self.logs[:, -1]) / self.spread)
+            columns.append(np.bincount(self.owner, weight * (self._ratios(blur).sum(axis=1) + unlisted)))
+        return np.column_stack(columns)
+
+    def pairs(self, shares: Floats) -> pl.DataFrame:
+        """Return `listed` with each pair's ratio as `same`, given each person's prior over the blurs."""
+        priors = shares[self.owner] * person_weights(self.owner)[:, None]
+        ratios = sum(self._ratios(blur) * priors[:, [at]] for at, blur in enumerate(self.blurs))
+        return self.listed.with_columns(same=np.ravel(ratios))
+
+    @property
+    def listed(self) -> pl.DataFrame:
+        """The `person` and `record` of each pair that has a ratio, once for each window."""
+        person = self.owner.repeat(self.records.shape[1])
+        return pl.DataFrame({"person": person, "record": self.records.ravel()})
+
+
+def same_days_evidence(
+    known: Recordings, release: Callable[[], Iterable[Recordings]], sample: Recordings, n_days: int
+) -> Iterator[SameDays]:
+    """Slide short windows of known days along a release, and then long ones if those could add anything.
+
+    Parameters
+    ----------
+    release
+        Gives successive pieces, whose people are numbered on from each other.
+    sample
+        Some of the release, which sets the scale of each signal and the length of a window.
+    n_days
+        The days in the whole release.
+    """
+    n_known, n_released = (int(np.median(np.bincount(side.person))) for side in (known, sample))
+    short, long = min(_SHORT_WINDOW, n_released), min(_LONG_WINDOW, n_known, n_released)
+    found = _search(known, release(), sample, n_days, short)
+    yield found
+    if long >= 1.5 * short and np.median(found.totals().max(axis=1)) < _DECISIVE_RATIO:
+        yield _search(known, release(), sample, n_days, long)
+
+
+def _search(
+    known: Recordings, release: Iterable[Recordings], sample: Recordings, n_days: int, length: int
+) -> SameDays:
+    stubs = known_windows(known, length)
+    # A shortened record may hold any part of what is known, so there are as many windows as time allows.
+    most = max(_PLACEMENTS // (max(length, _SHORT_WINDOW) * max(n_days, 300) * known.n_people), 1)
+    windows = np.concatenate([windows_of(known.person, length, most=most), stubs[stubs[:, -1] < 0]])
+    slider = Slider.of(concatenate([known, sample]), windows)
+    distances, records = _nearest(slider, release, length)
+    least = _rounding_error(sample, slider)
+    logs = np.log(distances / (windows >= 0).sum(axis=1, keepdims=True) + least)
+    rarity = inverse_chance_density(logs, n_values=length * slider.vectors.shape[1])
+    # The spread of the log of a chi-squared value. Blurs lie close enough for their densities to merge.
+    spread = float(np.sqrt(polygamma(1, length / 2)))
+    # At a heavier blur the owner is seldom near the front, and habits tell more.
+    heaviest = max(np.median(logs[:, logs.shape[1] // 4]), np.log(least) + 1)
+    blurs = np.arange(np.log(least), heaviest, 1.5 * spread)
+    return SameDays(known.person[windows[:, 0]], records[:, :-1], logs, rarity, blurs, spread)
+
+
+def _nearest(slider: Slider, release: Iterable[Recordings], length: int) -> tuple[Floats, Indices]:
+    """Return the squared distances and the numbers of each window's nearest records, in order."""
+    distances = np.full((len(slider.windows), _RIVALS), np.inf)
+    records, n_seen = np.zeros(distances.shape, np.intp), 0
+    for bucket in release:
+        for rows, scores in slider.blocks(bucket, [length]):
+            merged = np.hstack([distances[rows], -scores[0]])
+            best = merged.argsort(axis=1, kind="stable")[:, :_RIVALS]
+            earlier = np.take_along_axis(records[rows], best.clip(max=_RIVALS - 1), axis=1)
+            records[rows] = np.where(best < _RIVALS, earlier, n_seen + best - _RIVALS)
+            distances[rows] = np.take_along_axis(merged, best, axis=1)
+        n_seen += bucket.n_people
+    # Only the near half of a small release counts as a tail.
+    tail = max(n_seen // 2, min(n_seen, 8))
+    return distances[:, :tail], records[:, :tail]
 
 
 def _rounding_error(sample: Recordings, slider: Slider) -> float:
@@ -54,42 +165,3 @@ def _rounding_error(sample: Recordings, slider: Slider) -> float:
     columns = zip(sample.tracks[DAILY].values.T, slider.scales[DAILY][1], strict=True)
     steps = [np.diff(np.unique(values[np.isfinite(values)])) / scale for values, scale in columns]
     return max(min((float(step.min()) for step in steps if step.size), default=1.0) ** 2 / 12, 1e-10)
-
-
-def same_days_evidence(
-    known: Recordings, release: Iterable[Recordings], sample: Recordings, n_days: int
-) -> tuple[Indices, Indices, Floats]:
-    """Return known people, their windows' best records, and each such pair's likelihood ratio by blur.
-
-    Parameters
-    ----------
-    release
-        Successive buckets, whose people are numbered on from each other.
-    sample
-        Some of the release, which sets the scale of each signal and the length of a window.
-    n_days
-        The days in the whole release.
-    """
-    length = min(_LONGEST_WINDOW, int(np.median(np.bincount(sample.person))))
-    stubs = known_windows(known, length)
-    # A shortened record may hold any part of what is known, so there are as many windows as time allows.
-    full = windows_of(known.person, length, most=max(_PLACEMENTS // (max(n_days, 300) * known.n_people), 1))
-    windows = np.concatenate([full, stubs[stubs[:, -1] < 0]])
-    slider = Slider.of(concatenate([known, sample]), windows)
-    nearest = np.full((len(windows), _RIVALS), np.inf)
-    winner, n_seen = np.zeros(len(windows), np.intp), 0
-    for bucket in release:
-        for rows, scores in slider.blocks(bucket, [length]):
-            distances = -scores[0]
-            closer = distances.min(axis=1) < nearest[rows, 0]
-            winner[rows] = np.where(closer, n_seen + distances.argmin(axis=1), winner[rows])
-            merged = np.partition(np.hstack([nearest[rows], distances]), _RIVALS - 1, axis=1)
-            nearest[rows] = np.sort(merged[:, :_RIVALS], axis=1)
-        n_seen += bucket.n_people
-    # Only the near half of a small release counts as a tail.
-    tails = nearest[:, : max(n_seen // 2, min(n_seen, 8))] + slider.sizes[:, None] * _rounding_error(
-        sample, slider
-    )
-    p_values = np.maximum(lead_p_values(tails, n_values=slider.vectors[0].size), _SMALLEST_P)[:, None]
-    owner = known.person[windows[:, 0]]
-    return owner, winner, (1 - BLURS) * BLURS * p_values ** (BLURS - 1) / np.bincount(owner)[owner, None]

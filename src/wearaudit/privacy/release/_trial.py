@@ -7,11 +7,10 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 
-from wearaudit.cohort import Bucket, Cohort, Piece, build_cohort
+from wearaudit.cohort import DAY_KEYS, Bucket, Cohort, Piece, build_cohort
 from wearaudit.config import Config
 from wearaudit.privacy.attack import Risk, buckets_with, check_linkage, other_period_risk, same_period_risk
 from wearaudit.privacy.release._defences import (
-    KEYS,
     blurred,
     chosen_days,
     chosen_labels,
@@ -128,7 +127,7 @@ class Trial:
         if not plan.defence.epsilon:
             known_days = blurred(known_days, plan, None)
         known, release = (
-            self._cohort(plan, period, self.labels.join(period, on=KEYS, how="semi"))
+            self._cohort(plan, period, self.labels.join(period, on=DAY_KEYS, how="semi"))
             for period in (known_days, self._denoised(plan, days))
         )
         return other_period_risk(known, release, self.config, classes=self.classes)
@@ -137,7 +136,7 @@ class Trial:
         """Return released days and other, known ones: those that a run leaves out, or else the later half."""
         whole = self.chosen(plan.varied(max_days=None, unbroken=False, unit="person-day"))
         days = self.chosen(plan)
-        rest = whole.join(days, on=KEYS, how="anti", maintain_order="left")
+        rest = whole.join(days, on=DAY_KEYS, how="anti", maintain_order="left")
         if rest.join(days, on="participant", how="semi").height >= days.height:
             return days, rest
         earlier = pl.int_range(pl.len()).over("participant") < pl.len().over("participant") // 2
@@ -169,8 +168,8 @@ class Trial:
         table = days.drop("weekday", strict=False)
         if plan.labels:
             # A run of released answers can be matched like any signal.
-            answers = answers.select(*KEYS, pl.col(plan.labels).name.prefix("label "))
-            table = table.join(answers, on=KEYS, how="full", coalesce=True)
+            answers = answers.select(*DAY_KEYS, pl.col(plan.labels).name.prefix("label "))
+            table = table.join(answers, on=DAY_KEYS, how="full", coalesce=True)
 
         def pieces() -> Iterator[Piece]:
             yield Piece("daily", table)

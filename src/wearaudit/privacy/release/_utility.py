@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from wearaudit.cohort import DAY_KEYS
 from wearaudit.features import baseline_features, latest_day
 from wearaudit.models import boosted_trees, fit_classifier, positive_scores
-from wearaudit.privacy.release._defences import KEYS
 from wearaudit.privacy.release._plan import Plan
 from wearaudit.privacy.release._trial import Trial
 from wearaudit.stats import (
@@ -112,11 +112,11 @@ class _Task:
     def of(cls, trial: Trial, plan: Plan) -> Self | None:
         names = sorted(trial.labels.columns[2:], key=lambda name: name != "illness")
         for name in names:
-            answers = trial.labels.select(*KEYS, answer=name).drop_nulls()
+            answers = trial.labels.select(*DAY_KEYS, answer=name).drop_nulls()
             if min(answers.filter(answer=side)["participant"].n_unique() for side in (0, 1)) >= _FEWEST_CASES:
                 return cls(name, answers)
         if "steps" in plan.offered:
-            return cls(_NEXT_DAY, trial.daily.select(*KEYS, answer="steps").filter(pl.col("answer") > 0))
+            return cls(_NEXT_DAY, trial.daily.select(*DAY_KEYS, answer="steps").filter(pl.col("answer") > 0))
         return None
 
     def auroc(self, released: pl.DataFrame, plan: Plan, seed: int) -> Statistic:
@@ -127,9 +127,12 @@ class _Task:
             for lag in range(2):
                 later = pl.col("day") + lag - latest_day(name, "prediction")
                 values = released.select("participant", later, pl.col(name).alias(f"{number} {lag}"))
-                table = table.join(values, on=KEYS, how="left", maintain_order="left")
-        table = self.answers.join(table, on=KEYS, maintain_order="left")
-        features, answer = table.drop(*KEYS, "answer").cast(pl.Float32).to_numpy(), table["answer"].to_numpy()
+                table = table.join(values, on=DAY_KEYS, how="left", maintain_order="left")
+        table = self.answers.join(table, on=DAY_KEYS, maintain_order="left")
+        features, answer = (
+            table.drop(*DAY_KEYS, "answer").cast(pl.Float32).to_numpy(),
+            table["answer"].to_numpy(),
+        )
         if table["participant"].n_unique() < _N_FOLDS:
             return Statistic.undefined(np.empty(0, np.intp))
         folds = assign_folds(table["participant"], _N_FOLDS, seed=seed)
