@@ -62,6 +62,20 @@ def test_a_catch_all_label_holds_the_groups_without_a_label():
 
 
 @pytest.mark.parametrize(
+    "labels", [["Hispanic or Latino", "Not Hispanic or Latino"], ["latino", "non-latino"]]
+)
+def test_not_hispanic_is_everyone_else_where_no_race_is_given(labels):
+    match = US.match(pl.Series("ethnicity", [*labels, "Declined"]))
+    assert match.groups.to_list() == ["hispanic", "white or black or asian or other", None]
+    assert len(match.shares) == 2
+    assert US.match(pl.Series("ethnicity", [*labels, "White"])).groups.to_list() == [
+        "hispanic",
+        None,
+        "white",
+    ]
+
+
+@pytest.mark.parametrize(
     ("label", "expected"),
     [
         ("BLACK/AFRICAN AMERICAN", "black"),

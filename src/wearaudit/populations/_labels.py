@@ -50,6 +50,11 @@ def is_answer(label: str) -> bool:
     return not _NOT_GIVEN.search(label.lower())
 
 
+def denies_hispanic(label: str) -> bool:
+    """Tell whether a label says that the person is not Hispanic."""
+    return bool(_NOT_HISPANIC.search(label.lower()))
+
+
 def census_ethnicity(label: str) -> str | None:
     """Return white, hispanic, black, asian or other, and None where the label gives no answer.
 

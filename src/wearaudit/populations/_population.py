@@ -8,7 +8,14 @@ from itertools import chain, pairwise
 import numpy as np
 import polars as pl
 
-from wearaudit.populations._labels import OTHER, census_ethnicity, is_answer, usual_attribute, usual_label
+from wearaudit.populations._labels import (
+    OTHER,
+    census_ethnicity,
+    denies_hispanic,
+    is_answer,
+    usual_attribute,
+    usual_label,
+)
 from wearaudit.stats import CUSTOMARY_CUTS, Span, as_labels, band_labels, parse_band, parse_bands
 
 ADULTS = (18.0, math.inf)
@@ -181,7 +188,11 @@ def _claim_names(attribute: str, labels: list[str], cells: list[str]) -> dict[st
         return {}
     # A study's "other" holds every group for which it has no label of its own.
     unnamed = [cell for cell in cells if cell not in named]
-    return {label: unnamed if cell == rest else [cell] for label, cell in found.items() if cell}
+    claims = {label: unnamed if cell == rest else [cell] for label, cell in found.items() if cell}
+    # So does "not Hispanic", in a study that asked nothing more.
+    if attribute == "ethnicity" and unnamed and set(map(census_ethnicity, named)) == {"hispanic"}:
+        claims |= {label: unnamed for label in labels if denies_hispanic(label)}
+    return claims
 
 
 def _merge(claims: Mapping[str, list[str]], cells: list[str]) -> dict[str, str]:
