@@ -15,6 +15,7 @@ from wearaudit.stats import POOLED, UNKNOWN, Floats, Skipped, groups_of, in_disp
 
 MOST_ATTRIBUTES = 32
 MOST_GROUPS = 30
+CHOICE_REMEDY = "List the attributes that matter most in `bias.attributes`."
 _DEVICE = re.compile(r"(^|_)(device|phone|watch|tracker|wearable|firmware)(_|$)|^source$")
 _SECTION = "bias.representation"
 
@@ -49,16 +50,14 @@ def form_groups(cohort: Cohort, config: Config) -> Attributes:
         found.skipped.append(Skipped(_SECTION, reason, remedy))
 
     if len(names) > MOST_ATTRIBUTES:
-        skip(
-            f"Only the first {MOST_ATTRIBUTES} of {len(names)} attributes were audited.",
-            "Set `bias.attributes`.",
-        )
+        skip(f"Only the first {MOST_ATTRIBUTES} of {len(names)} attributes were audited.", CHOICE_REMEDY)
     for name in names[:MOST_ATTRIBUTES]:
         values, cuts = cohort.participants[name], settings.cuts.get(name, ())
         if unusable := sorted(set(cuts) - set(usable_cuts(values, cuts))):
             listed = ", ".join(f"{cut:g}" for cut in unusable)
             skip(
-                f"The study's values of {name} cannot express a cut at {listed}.", f"Exact values of {name}."
+                f"The study's values of {name} cannot express a cut at {listed}.",
+                f"Give exact values of {name}, or cut where its bands meet.",
             )
         by_paper = settings.preset is not None and name in SPLITS and not cuts
         groups = paper_groups(values) if by_paper else few_groups(values, config.min_group, cuts)
@@ -66,7 +65,8 @@ def form_groups(cohort: Cohort, config: Config) -> Attributes:
             skip(f"The study's values of {name} cannot express the paper's split.", "Unset `bias.preset`.")
         elif len(set(groups.unique()) - {UNKNOWN}) < 2:
             skip(
-                f"No groups of {name} can be compared.", f"Two groups of at least {config.min_group} people."
+                f"No groups of {name} can be compared.",
+                f"Merge its values into two or more groups of at least {config.min_group} people.",
             )
         else:
             found.groups.append(groups)

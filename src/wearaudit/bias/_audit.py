@@ -29,7 +29,7 @@ def obstacle(cohort: Cohort, config: Config) -> Skipped | None:
     if cohort.daily_signals or cohort.tasks or cohort.attributes:
         return None
     reason = "The study has no signals, labels or attributes."
-    return Skipped("bias.representation", reason, "A participants, daily or intraday table.", cohort.name)
+    return Skipped("bias.representation", reason, "Add a participants, daily or intraday table.", cohort.name)
 
 
 def run(cohort: Cohort, config: Config, runner: Runner, *, estimator: Any = None) -> Iterator[Row]:
@@ -64,6 +64,6 @@ def _rows(study: Study, runner: Runner, estimator: Any) -> Iterator[Row]:
     else:
         wanted = config.bias.task or "steps or a label"
         reason = f"The study has nothing to predict: no valid day of {wanted}."
-        remedy = "Daily or intraday steps, or a column named with `wearaudit import --label`."
+        remedy = "Add daily or intraday steps, or name a label column with `wearaudit import --label`."
         yield from (Skipped(section, reason, remedy) for section in MODEL_SECTIONS)
     yield from questions(config)

@@ -167,10 +167,10 @@ def _why_no_model(study: Study, sample: Sample) -> tuple[str, str]:
     if sample.windows is not None:
         return (
             "Every day has the same label, so no model can be trained.",
-            "Both labels; see `bias.step_threshold`.",
+            "Add days with the other label, or for the activity task change `bias.step_threshold`.",
         )
     fewest, n_days = max(study.config.min_group, FEWEST_PEOPLE), study.config.bias.window_days
     return (
         f"Fewer than {fewest} people have signals in the {n_days} days before a labelled day.",
-        "More people with consecutive worn days, or other `bias.signals` or `bias.window_days`.",
+        "Add people with consecutive worn days, or change `bias.signals` or `bias.window_days`.",
     )

@@ -37,7 +37,7 @@ from wearaudit.stats import (
     ratio_of_sums,
 )
 
-ATTRIBUTES_REMEDY = "A participants table with columns such as sex and age."
+ATTRIBUTES_REMEDY = "Add a participants table with columns such as sex and age."
 
 
 class Gap(NamedTuple):

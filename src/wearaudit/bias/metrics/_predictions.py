@@ -67,9 +67,15 @@ def prediction_rows(
         cells = [comparison.grouping for comparison in crossed]
         yield from with_padding_notes(_model_rows(models, cells, criteria, INTERSECTIONS, ()), cells)
         for name in too_large:
-            yield Skipped(INTERSECTIONS, f"'{name}' has more than {MOST_CELLS} cells.", "Fewer groups.")
+            yield Skipped(
+                INTERSECTIONS,
+                f"The intersection '{name}' has more than {MOST_CELLS} cells.",
+                "Merge some groups.",
+            )
         if len(groupings) < 2:
-            yield Skipped(INTERSECTIONS, "An intersection needs two attributes.", "A second `--group`.")
+            yield Skipped(
+                INTERSECTIONS, "An intersection needs two attributes.", "Name a second with `--group`."
+            )
     if features is not None:
         metric = "mean_absolute_error" if first.kind == "regression" else "error_rate"
         for name, outcomes in models.items():

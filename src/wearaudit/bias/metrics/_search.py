@@ -70,7 +70,7 @@ def worst_subgroup(
             f"No worst-served subgroup by {metric.replace('_', ' ')} can be confirmed: nothing divides "
             f"half of the {len(people):,} people into two parts of at least {smallest} that differ."
         )
-        remedy = f"At least {4 * smallest} people, with attributes or features that vary among them."
+        remedy = f"Give at least {4 * smallest} people, with attributes or features that vary among them."
         yield Skipped(section, reason, remedy)
         return
     inside = np.logical_and.reduce([rule.holds for rule in chosen])

@@ -99,7 +99,7 @@ class _Oracle(BaseEstimator):  # type: ignore[misc]
         return Plain(replace(self.terms, threshold=0.5), self.model_).expected(features, np.empty(0, int))
 
 
-def _reduction(sample: Sample, plain: Plain) -> Fitted | None:
+def _reduction(sample: Sample, plain: Plain) -> Fitted:
     terms, unit = plain.terms, 1.0
     sample = _unweighted(sample.take(sample.group >= 0), terms)
     label, objective = sample.label, None

@@ -20,6 +20,7 @@ from wearaudit.execution import Runner
 from wearaudit.stats import POOLED, Codes, Floats, Row, Skipped, person_codes, sample_people
 
 _DEFAULT_ATTRIBUTES = 2
+_COMMON = "This group has too few people for a threshold of its own, so the common one applies."
 Predictions = dict[str, tuple[NDArray[Any], Codes]]
 
 
@@ -119,7 +120,7 @@ def mitigation_rows(
     for name in [g.attribute for g in groupings if g not in usable] if attributes else []:
         yield Skipped(SECTION, f"'{name}' has no two groups of {criteria.min_group} people.")
     if not usable or len(np.unique(fold)) < 2:
-        remedy = f"An attribute with two groups of at least {criteria.min_group} people."
+        remedy = f"Add an attribute with two groups of at least {criteria.min_group} people."
         yield Skipped(SECTION, "There are no groups to make equal.", remedy)
         return
     for method in methods:
@@ -180,10 +181,10 @@ def _judge(
                 f"The mitigation '{method}' could not be fitted for '{grouping.attribute}': among some "
                 "fold's training people, fewer than two groups have more than one label."
             )
-            yield Skipped(SECTION, reason, "More people with each label in each group.")
+            yield Skipped(SECTION, reason, "Add people until each group has several with each label.")
             continue
         codes = np.unique(np.concatenate([predictions[method][1] for predictions in folds]))
         left = {constrained_groups(grouping)[code] for code in codes} | {POOLED}
         for row in cost_rows(held_out(method), before, terms, condition=method, **keys):
             common = method == "thresholds" and row.group in left
-            yield row.noted("Too few to fit a threshold to, so the common one applies.") if common else row
+            yield row.noted(_COMMON) if common else row

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wearaudit.bias._attributes import is_device
+from wearaudit.bias._attributes import CHOICE_REMEDY, is_device
 from wearaudit.bias._audited import Audited, pair_of, pairs, ratio_change
 from wearaudit.bias._paper import SPLITS, paper_groups
 from wearaudit.bias._study import Study
@@ -104,9 +104,7 @@ def paper_intersections(study: Study, audited: Audited) -> Iterator[Row]:
     """For each two attributes, set people in both minorities, or both majorities, against the rest."""
     splits, outcomes = list(_splits(study, audited)), audited.outcomes
     if len(splits) > _MOST_CROSSED:
-        yield Skipped(
-            SECTION, f"Only the first {_MOST_CROSSED} attributes were paired.", "Set `bias.attributes`."
-        )
+        yield Skipped(SECTION, f"Only the first {_MOST_CROSSED} attributes were paired.", CHOICE_REMEDY)
     people, min_group = outcomes.people(study.everyone), study.criteria.min_group
     for first, second in combinations(splits[:_MOST_CROSSED], 2):
         attribute = joined(first.attribute, second.attribute)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from wearaudit.bias._attributes import CHOICE_REMEDY
 from wearaudit.bias._audited import Audited, change_fields
 from wearaudit.bias._crossfit import Training, scores_unseen
 from wearaudit.bias._learners import Array, Learner
@@ -107,7 +108,8 @@ def reweighted(study: Study, audited: Audited) -> Iterator[Row]:
                 reason = (
                     f"No attribute has two groups large enough to reweight to the population '{population}'."
                 )
-                yield Skipped(SECTION, reason, f"At least {study.criteria.min_group} people in two groups.")
+                remedy = f"Add people until two of its groups have {study.criteria.min_group} each."
+                yield Skipped(SECTION, reason, remedy)
             continue
         raked = rake(held, list(margins.values()))
         factor = (raked / np.where(held > 0, held, 1))[outcomes.unit]
@@ -140,9 +142,7 @@ def unseen_groups(
     ]
     if len(groups) > _MOST_LEFT_OUT:
         yield Skipped(
-            SECTION,
-            f"Only the first {_MOST_LEFT_OUT} groups were left out in turn.",
-            "Set `bias.attributes`.",
+            SECTION, f"Only the first {_MOST_LEFT_OUT} groups were left out in turn.", CHOICE_REMEDY
         )
     groups = groups[:_MOST_LEFT_OUT]
     # A group that is shown less a few people must still be absent from training whole.

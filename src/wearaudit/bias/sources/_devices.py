@@ -23,7 +23,8 @@ def device_rows(study: Study, sources: pl.DataFrame, section: str) -> Iterator[R
     kinds = list(_kinds(study, sources))
     if not kinds:
         reason = "Devices cannot be compared: no device or source column tells people apart."
-        yield Skipped(section, reason, "A participants' column `device`, or an intraday column `source`.")
+        remedy = "Add a column `device` to the participants, or a column `source` to the intraday table."
+        yield Skipped(section, reason, remedy)
     for main, users in kinds:
         known = (main != UNKNOWN).to_numpy()
         for device, uses in users.items():

@@ -11,7 +11,7 @@ from wearaudit.stats import Estimate, Statistic, linear_combination, ratio
 
 SECTION = "bias.evaluation"
 _RATES = ("true_positive_rate", "false_positive_rate")
-_HIDDEN = Claim("more", "is predicted positive more often, beyond what that set shows,")
+_HIDDEN = Claim("more", "is predicted positive more often, beyond what the set at parity shows,")
 
 
 def evaluation(study: Study, audited: Audited) -> Iterator[Estimate]:

@@ -19,7 +19,9 @@ SECTION = "bias.measurement"
 def measurement(study: Study, habits: Habits) -> Iterator[Row]:
     """Yield wear, missingness and exclusions by group, and the mix of devices where it is known."""
     if not study.cohort.daily_signals:
-        yield Skipped(SECTION, "The study has no signals, so wear is unknown.", "A daily or intraday table.")
+        yield Skipped(
+            SECTION, "The study has no signals, so wear is unknown.", "Add a daily or intraday table."
+        )
     for gap, keys in _gaps(study, habits):
         yield from study.overall_row(SECTION, gap, **keys)
         yield from study.gap_rows(SECTION, gap, study.groupings, **keys)

@@ -20,8 +20,5 @@ def questions(config: Config) -> Iterator[Estimate]:
             if answer := (getattr(answers, key) or "").strip():
                 metric, reply = "answered_question", f"Answer: {answer}"
             else:
-                metric, reply = (
-                    "open_question",
-                    f"Unanswered: give it as `bias.answers.{key}` in the configuration.",
-                )
+                metric, reply = "open_question", f"To answer, set `bias.answers.{key}` in the configuration."
             yield Estimate(section, metric, condition=key, note=f"{question} {reply}")

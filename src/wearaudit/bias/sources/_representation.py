@@ -15,6 +15,7 @@ from wearaudit.stats import RATIO_BAND, Estimate, Limits, Row, Skipped, ratio_of
 
 SECTION = "bias.representation"
 _POWER = 0.8
+_TWO_FIGURES = " This is by self-report, and by examination it is {:.1%}. Choose one in `bias.conditions`."
 
 
 def representation(study: Study) -> Iterator[Row]:
@@ -61,7 +62,7 @@ def _shares(study: Study, match: Match, *, attribute: str, reference: str) -> It
         support = size if 0 < size < study.criteria.min_group else share.n_participants
         expected = [shares[group] for shares in figures]
         yield row("study_share", *share.interval, n_participants=support)
-        caveat = f" It is {expected[1]:.1%} if measured; see `bias.conditions`." if expected[1:] else ""
+        caveat = _TWO_FIGURES.format(expected[1]) if expected[1:] else ""
         yield row("population_share", expected[0], note=f"{match.source}.{caveat}")
         if min(expected) > 0:
             value, low, high = share.limits
@@ -105,5 +106,5 @@ def uneven_sampling(study: Study, outcomes: Outcomes, comparisons: list[Comparis
                 attribute=comparison.grouping.attribute,
                 group=group,
                 reference=reference,
-                note=f"A smaller gap for '{name}' would be missed more than one time in five.",
+                note=f"A smaller gap in base rate for '{name}' would be missed more than one time in five.",
             )
