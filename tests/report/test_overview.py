@@ -32,6 +32,10 @@ def attack(*interval, **keys):
     return Estimate("privacy.linkage", "top1_accuracy", *interval, band=Band(None, 0.1), **keys)
 
 
+def linked(metric, *interval):
+    return Estimate("privacy.link", metric, *interval, n_participants=60)
+
+
 @pytest.mark.parametrize(
     ("rows", "level", "words"),
     [
@@ -69,6 +73,7 @@ def attack(*interval, **keys):
         ([attack(0.02, 0.01, 0.05), attack(0.9, 0.8, 0.95, condition="same_period")], "finding", "90%"),
         ([attack(0.02, 0.01, 0.05)], "within", "a stronger one may"),
         ([attack(0.08, 0.01, 0.3)], "inconclusive", "Too few people"),
+        ([linked("matched_share", 0, 0, 0.1), linked("expected_top1_accuracy", 0.24)], "described", "24%"),
         ([Skipped("privacy", "Its terms forbid it.")], "absent", "Its terms forbid it."),
     ],
 )

@@ -46,6 +46,8 @@ class Linkage(Result):
         lines = [
             f"Matched {matched.height:,} of {self.matches['known'].n_unique():,} known people: "
             f"{same:,} by days that are in the release, and {matched.height - same:,} by their habits.",
+            f"The attack expects about {self.matches.filter(rank=1)['confidence'].sum():,.0f} of its first "
+            "candidates to be right.",
             *(row.reason for row in self.skipped),
             "No match means that this attack failed. Another may succeed.",
         ]

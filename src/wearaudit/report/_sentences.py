@@ -142,7 +142,7 @@ def _privacy(evidence: Evidence) -> str:
     ranked = sorted(evidence.worst, key=sureness, reverse=True)
     row = ranked[0] if evidence.level in ("finding", "outside") else max(ranked, key=itemgetter("value"))
     if row["metric"] == "matched_share":
-        return f"Of {people([row])} sought, {measured(row)} have a probable match in the release."
+        return _link(row, evidence.rows)
     if row["metric"] == "release_risk":
         accepted = span(row["band_low"], row["band_high"], row["metric"])
         found = f"the stronger attack picked out {measured(row)} of {people([row])}"
@@ -161,6 +161,17 @@ def _privacy(evidence: Evidence) -> str:
         opening += ":"
     threats = sorted(grouped(ranked, ["condition"]), key=lambda rows: rows[0]["condition"] is not None)
     return f"{opening} {'; '.join(_attack(rows[0]) for rows in threats)}."
+
+
+def _link(matched: Record, rows: Sequence[Record]) -> str:
+    """Give the first guesses too: in a noisy release many are right though few are confident."""
+    expected = (
+        f" The attack expects its first guess to be right for {measured(row)}, and may do better."
+        for row in rows
+        if row["metric"] == "expected_top1_accuracy" and row["value"] is not None
+    )
+    found = f"Of {people([matched])} sought, {measured(matched)} have a probable match in the release."
+    return found + "".join(expected)
 
 
 def _attack(row: Record) -> str:
