@@ -1,8 +1,10 @@
 import uuid
 
+import numpy as np
 import polars as pl
 import pytest
 
+from wearaudit.transfer._copies import copies
 from wearaudit.transfer._duplicates import _is_counter
 
 AB = {"study": "a", "target": "b"}
@@ -30,8 +32,11 @@ def with_copies(study, remade, n_copied, disguise):
         lambda frame: frame.with_columns(pl.col("date").dt.offset_by("400d")),
         lambda frame: frame.drop("steps", "sleep_minutes", strict=False),
         lambda frame: frame.filter(pl.col("date").dt.month() == 2),
+        lambda frame: frame.with_columns(
+            pl.col(pl.Float64) * (1.1 + np.random.default_rng(0).normal(0, 0.03, frame.height))
+        ),
     ],
-    ids=["other dates", "heart rate alone", "part of the record"],
+    ids=["other dates", "heart rate alone", "part of the record", "rescaled, with noise"],
 )
 def test_copies_are_found_and_kept_out_of_the_test_side(audit, study, remade, disguise):
     found = audit(study("a", 1), with_copies(study, remade, 15, disguise))
@@ -47,6 +52,40 @@ def test_a_study_that_is_all_copies_has_no_transfer(audit, study):
     found = audit(*studies, analyses=analyses, search_windows=[])
     assert "also in a" in found.row("matrix", "auroc", **AB)["note"]
     assert found.value("matrix", "auroc", **AB) is found.value("pooling", "auroc", target="b") is None
+
+
+def test_someone_who_is_twice_in_one_study_is_modelled_once(audit, study, remade):
+    source = study("a", 1)
+    some = pl.col("participant").is_in(source.participants["participant"][:20].implode())
+
+    def with_repeats(frame):
+        later = frame.filter(some, pl.col("date").dt.month() > 1 if "date" in frame.columns else True)
+        return pl.concat([frame, later.with_columns(participant="again " + pl.col("participant"))])
+
+    found = audit(remade(source, each=with_repeats))
+    assert found.value("duplicates", "duplicate_share", study="a", target="a") == 20 / 80
+    once = audit(source)
+    assert found.row("matrix", "auroc") == once.row("matrix", "auroc")
+    assert once.rows("duplicates", "duplicate_share").is_empty()
+
+
+DAY = np.arange(200)
+STRANGERS = {
+    "one weekly timetable": lambda rng: 1000.0 * (DAY * 3 % 7) + rng.normal(0, 100, 200),
+    "one shift rota": lambda rng: 1000.0 * (DAY * 5 % 12) + rng.normal(0, 300, 200),
+    "smooth seasons": lambda rng: 60 + rng.uniform(1, 3) * np.sin(DAY / 20 + rng.normal(0, 0.1)),
+    "one huge day": lambda rng: rng.normal(7000, 500, 200) + 60_000 * (DAY == 90),
+    "one daily programme": lambda rng: (
+        np.random.default_rng(0).normal(9000, 3000, 200) + rng.normal(0, 600, 200)
+    ),
+}
+
+
+@pytest.mark.parametrize("draw", STRANGERS.values(), ids=STRANGERS)
+def test_strangers_who_rise_and_fall_together_are_not_copies(draw):
+    rng = np.random.default_rng(1)
+    values = np.concatenate([draw(rng) for _ in range(60)])
+    assert not len(copies(np.repeat(np.arange(60), 200), np.tile(DAY, 60), values, most_holders=4))
 
 
 def test_idle_devices_and_coarse_values_are_not_copies(audit, study, remade):

@@ -32,7 +32,14 @@ def test_adaptive_beats_the_papers_model_on_real_studies(on_mayer):
     assert paper.height == 9
     assert ours["n_participants"].equals(paper["n_participants"])
     assert ours["value"].mean() - paper["value"].mean() >= 0.04
-    assert on_mayer.rows("duplicates", "duplicate_share")["value"].to_list() == [0] * 6
+
+
+def test_one_intern_is_recorded_twice_and_nobody_is_in_two_real_studies(on_mayer):
+    shares = on_mayer.rows("duplicates", "duplicate_share")
+    assert shares.height == 7
+    assert shares.filter(pl.col("value") > 0).select("study", "target", "value").rows() == [
+        ("interns", "interns", 1 / 31)
+    ]
 
 
 def test_a_cell_is_the_papers_recipe_in_scikit_learn(on_mayer, mayer):
@@ -42,12 +49,12 @@ def test_a_cell_is_the_papers_recipe_in_scikit_learn(on_mayer, mayer):
         .drop_nulls()
         .drop("participant", "day")
         .to_numpy()
-        for study in mayer[:2]
+        for study in mayer[1:]
     )
     model = HistGradientBoostingClassifier(l2_regularization=0.2, early_stopping=False)
     score = model.fit(source[:, :-1], source[:, -1]).decision_function(target[:, :-1])
     for metric, peer in (("auroc", roc_auc_score), ("average_precision", average_precision_score)):
-        ours = on_mayer.value("matrix", metric, study="interns", target="stanford", model="boosted")
+        ours = on_mayer.value("matrix", metric, study="stanford", target="students", model="boosted")
         assert ours == pytest.approx(peer(target[:, -1], score), abs=1e-6)
 
 

@@ -157,17 +157,17 @@ VIEWS = (
     ),
     View(
         "transfer.duplicates",
-        "People in two studies",
-        "The same recordings in two studies would make transfer look better than it is. Such people are "
-        "found under any identifier or dates, and kept out of the test side.",
+        "People recorded twice",
+        "The same recordings on both sides of a test would make a model look better than it is. They are "
+        "sought under any identifier or dates, also when rescaled, and kept out of the test side.",
         (
             Chart(
                 "table",
                 "Share of the target's people who are also in the source",
-                "Copies that were rescaled or given noise are not found.",
+                "A study against itself counts second records. Short or heavily altered copies are missed.",
                 rows=PAIR,
             ),
         ),
-        advice="Remove the shared people from one study before pooling or comparing them.",
+        advice="Keep one record of each such person before pooling, comparing or publishing the studies.",
     ),
 )
