@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import dask
@@ -13,7 +14,7 @@ from polars.testing import assert_frame_equal
 
 import wearaudit
 from wearaudit.cohort import build_cohort
-from wearaudit.execution import listening, open_runner
+from wearaudit.execution import Runner, listening, open_runner
 
 DASK = Path(sys.executable).with_name("dask")
 LIGHT = {
@@ -138,3 +139,15 @@ def test_a_cohort_at_a_url_is_read_over_tls_after_refused_connections(tmp_path):
             wearaudit.audit(url, scheduler=address, **options)
         remote = wearaudit.audit(url, scheduler=address, **options)
     assert_frame_equal(remote.estimates, wearaudit.audit(study, **options).estimates)
+
+
+def test_a_task_that_loses_the_filters_shows_no_warning_meant_for_developers():
+    def fit(category):
+        warnings.resetwarnings()
+        warnings.warn("from a library", category, stacklevel=1)
+
+    shown = []
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, category, *_: shown.append(category)
+        Runner().map(fit, [DeprecationWarning, UserWarning])
+    assert shown == [UserWarning]

@@ -45,14 +45,16 @@ def _shared_warning_filters() -> Iterator[None]:
     """Keep the caller's warning filters whole while threads fit models.
 
     scikit-learn empties and refills the process's filters during a fit. Another thread that sees them empty
-    reports a misuse that never happened, and no filter can stop that warning just then.
+    reports a misuse that never happened, or shows what is meant for a library's developers, and no filter
+    can stop either just then.
     """
     spurious = "`sklearn.utils.parallel.delayed` should be used"
+    for_developers = DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning
     with warnings.catch_warnings():
         show = warnings.showwarning
 
         def show_others(message: Warning | str, *details: Any, **more: Any) -> None:
-            if not str(message).startswith(spurious):
+            if not (isinstance(message, for_developers) or str(message).startswith(spurious)):
                 show(message, *details, **more)
 
         warnings.showwarning = show_others
