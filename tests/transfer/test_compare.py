@@ -71,6 +71,16 @@ def test_age_in_bands_gives_nearly_the_slope_of_exact_ages(audit, study, remade)
     assert found.rows("demographics", "study_share", condition="male").height > 4
 
 
+def test_age_in_two_open_bands_gives_their_difference_and_no_slope(audit, studies, remade):
+    bands = pl.when(pl.col("age") < 30).then(pl.lit("<30")).otherwise(pl.lit(">=30"))
+    banded = remade(studies[0], labels=None, participants=lambda people: people.with_columns(age=bands))
+    found = audit(banded, studies[1], analyses=["compare"])
+    assert found.rows("regression", "age_coefficient")["study"].to_list() == ["b"]
+    peer = smf.ols(f"{RESTING} ~ age + sex + ethnicity", people_of(banded).to_pandas()).fit()
+    ours = found.value("regression", "coefficient", attribute="age", group="<30", reference=">=30")
+    assert ours == pytest.approx(-peer.params["age[T.>=30]"])
+
+
 def test_shares_and_pyramids_add_up(compared, studies):
     women = (studies[0].participants["sex"] == "female").mean()
     assert compared.value("demographics", "study_share", study="a", group="female") == pytest.approx(women)
@@ -175,3 +185,40 @@ def test_no_small_groups_mean_can_be_had_by_subtraction(audit, study, remade):
     )
     assert not hidden.to_series().is_between(1, 4).any()
     assert shown.filter(metric="daily_mean", signal=RESTING, attribute="sex")["n_participants"].sum() == 28
+
+
+def compared_by_hand(audit, people, last_day=13):
+    """Compare a study of two weeks in which each person's resting heart rate is 50 plus their row."""
+    people = pl.DataFrame(people).with_row_index("participant")
+    daily = people.select("participant", last=last_day).join(pl.DataFrame({"day": range(14)}), how="cross")
+    daily = daily.filter(pl.col("day") <= pl.col("last")).select(
+        "participant",
+        date=(pl.col("day") + 4).cast(pl.Date),
+        resting_heart_rate=50.0 + pl.col("participant"),
+    )
+    cohort = build_cohort([Piece("participants", people), Piece("daily", daily)], name="s")
+    return audit(cohort, analyses=["compare"])
+
+
+@pytest.mark.parametrize(("n_men", "n_measured"), [(2, 2), (8, 2)])
+def test_the_intercept_less_everyones_mean_does_not_give_a_few_peoples(audit, n_men, n_measured):
+    last_day = pl.when(pl.col("participant") < 20 + n_measured).then(13).otherwise(-1)
+    found = compared_by_hand(audit, {"sex": ["female"] * 20 + ["male"] * n_men}, last_day)
+    assert found.value("regression", "intercept") == pytest.approx(60.5)
+    assert found.rows("profiles", "daily_mean")["value"].drop_nulls().to_list() == [60.5]
+
+
+def test_a_group_less_one_that_lies_within_it_does_not_give_a_few_peoples(audit):
+    people = {"sex": ["male"] * 8 + ["female"] * 12, "age": ["65+"] * 6 + ["<65"] * 14}
+    found = compared_by_hand(audit, people)
+    assert found.value("profiles", "daily_mean", group="male") == 52.5
+    assert found.value("profiles", "daily_mean", group="65+") == 52.5
+    assert found.row("regression", "intercept")["n_participants"] == 18
+
+
+def test_nor_does_it_in_a_week_when_the_others_have_left(audit):
+    people = {"sex": ["male"] * 12 + ["female"] * 12, "age": ["65+"] * 6 + ["<65"] * 18}
+    last_day = pl.when(pl.col("participant").is_between(6, 9)).then(6).otherwise(13)
+    weeks = compared_by_hand(audit, people, last_day).rows("profiles", "weekly_mean").drop_nulls("value")
+    assert weeks.filter(condition="week 2").height == 5
+    assert weeks.filter(condition="week 3")["group"].to_list() == [None]

@@ -10,12 +10,13 @@ import polars as pl
 from wearaudit.cohort import RESTING, Cohort
 from wearaudit.config import Config
 from wearaudit.execution import Runner
-from wearaudit.stats import Estimate, Row, Skipped, Statistic, groups_of, in_display_order, ratio_of_sums
+from wearaudit.stats import Estimate, Row, Skipped, Statistic, ratio_of_sums
 from wearaudit.transfer._demographics import demographics_of
 from wearaudit.transfer._drivers import missing_row
+from wearaudit.transfer._membership import Membership
 from wearaudit.transfer._profiles import DAILY_PROFILES, profile_rows, regional_rows, summarise
 from wearaudit.transfer._regression import regression_rows, regressors
-from wearaudit.transfer._scored import Flags, Keys, estimate
+from wearaudit.transfer._scored import estimate
 from wearaudit.transfer._study import model_signals
 
 _NEEDS = {
@@ -26,7 +27,7 @@ _NEEDS = {
 
 
 def comparison_rows(cohorts: Sequence[Cohort], config: Config, runner: Runner) -> Iterator[Row]:
-    """Yield the profiles, exclusions and regressions of every study, from all its people."""
+    """Yield the profiles, exclusions and regressions of every study."""
     tables, missing, first_code = {}, {}, 0
     every_signal = list(
         dict.fromkeys(signal for cohort in cohorts for signal in model_signals(cohort, config))
@@ -37,62 +38,36 @@ def comparison_rows(cohorts: Sequence[Cohort], config: Config, runner: Runner) -
         if not cohort.manifest.n_days:
             continue
         attributes = demographics_of(cohort)
-        groups, member = _groups(cohort, attributes, config.min_group)
+        groups = Membership.of(attributes, cohort.participants.height, config.min_group)
         buckets = cohort.buckets
         ends = np.cumsum([bucket.participants().height for bucket in buckets])
         reduce = partial(summarise, model_signals(cohort, config), config)
-        jobs = zip(buckets, np.split(member, ends[:-1]), strict=True)
+        jobs = zip(buckets, np.split(groups.member, ends[:-1]), strict=True)
         summaries = runner.map(reduce, jobs, title=f"Profiling {cohort.name}")
         for key in summaries[0].moments:
             moments = np.sum([each.moments[key] for each in summaries], axis=0)
-            yield from profile_rows(*key, moments, groups, config.min_group)
+            yield from profile_rows(*key, moments, groups, config.min_group, cohort.name)
         yield from _lacking(cohort, {profile for profile, _ in summaries[0].moments})
 
         people = pl.concat(summary.people for summary in summaries)
         days, excluded = people["days"].to_numpy(), people["excluded"].to_numpy()
-        for keys, chosen in zip(groups, member.T, strict=True):
+        for keys, chosen in zip(groups.keys, groups.member.T, strict=True):
             rate = ratio_of_sums(excluded[chosen], days[chosen])
-            yield estimate("excluded_day_rate", rate, keys | {"section": "transfer.coverage"})
+            yield estimate(
+                "excluded_day_rate", rate, keys | {"section": "transfer.coverage", "study": cohort.name}
+            )
         codes = first_code + np.arange(people.height)
         first_code += people.height
         for signal in every_signal:
             present = people[f"with {signal}"].to_numpy() if f"with {signal}" in people.columns else 0
             missing[cohort.name, signal] = ratio_of_sums(days - present, days, codes)
         if people[RESTING].count():
-            tables[cohort.name] = regressors(attributes, people[RESTING])
+            tables[cohort.name] = regressors(attributes, people[RESTING], groups.member[:, 0])
         else:
             remedy = "Add resting_heart_rate, or minute heart rate and steps from which to derive it."
             yield Skipped("transfer.regression", "The study has no resting heart rate.", remedy, cohort.name)
     yield from _missing_rows(missing, {cohort.name: set(cohort.daily_signals) for cohort in cohorts})
     yield from regression_rows(tables, config.min_group)
-
-
-def _groups(cohort: Cohort, attributes: Mapping[str, pl.Series], min_group: int) -> tuple[list[Keys], Flags]:
-    """Return the keys of everyone and of each group, and a column for each that marks its people.
-
-    The people of a group too small to show are left out of every column. Everyone's mean less the other
-    groups' would otherwise give theirs.
-    """
-    kept = np.ones(cohort.participants.height, dtype=bool)
-    columns: dict[str, dict[str, Flags]] = {}
-    for attribute, values in attributes.items():
-        groups = groups_of(values, min_group=min_group)
-        columns[attribute] = {name: (groups == name).to_numpy() for name in in_display_order(groups.unique())}
-    while True:
-        shown = {
-            attribute: {name: member for name, member in groups.items() if (member & kept).sum() >= min_group}
-            for attribute, groups in columns.items()
-        }
-        columns = {attribute: groups for attribute, groups in shown.items() if len(groups) > 1}
-        before = kept.sum()
-        for members in columns.values():
-            kept &= np.any(list(members.values()), axis=0)
-        if kept.sum() == before:
-            break
-    keys: list[Keys] = [{"study": cohort.name}]
-    keys += [keys[0] | {"attribute": name, "group": group} for name in columns for group in columns[name]]
-    everyone = [kept, *(member & kept for members in columns.values() for member in members.values())]
-    return keys, np.column_stack(everyone)
 
 
 def _lacking(cohort: Cohort, profiles: set[str]) -> Iterator[Skipped]:

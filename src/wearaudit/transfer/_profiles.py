@@ -11,6 +11,7 @@ from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, RESTING, Bucket, Cohort, sig
 from wearaudit.config import Config
 from wearaudit.features import day_grid, person_rows, valid_days
 from wearaudit.stats import Estimate
+from wearaudit.transfer._membership import Membership
 from wearaudit.transfer._scored import Codes, Flags, Floats, Keys
 from wearaudit.transfer._study import EXCLUDED, screened
 
@@ -98,11 +99,11 @@ def _moments(member: Flags, table: Floats) -> Floats:
 
 
 def profile_rows(
-    profile: str, signal: str, moments: Floats, groups: Sequence[Keys], min_group: int
+    profile: str, signal: str, moments: Floats, groups: Membership, min_group: int, study: str
 ) -> Iterator[Estimate]:
     """Yield the mean of each group at each position, with a t interval over people."""
     count, total, squares = moments
-    exposing = _exposing(count, groups, min_group)
+    exposing = groups.exposing(count, min_group)
     mean = np.where(exposing, np.nan, total / np.maximum(count, 1))
     freedom = np.where(count > 1, count - 1, np.nan)
     margin = stdtrit(freedom, 0.975) * np.sqrt(
@@ -110,7 +111,7 @@ def profile_rows(
     )
     for group, at in zip(*np.nonzero(count), strict=True):
         value, half = float(mean[group, at]), float(margin[group, at])
-        keys = _position(profile, int(at), count.shape[1]) | groups[group]
+        keys = _position(profile, int(at), count.shape[1]) | groups.keys[group]
         keys["note"] = _WITHHELD if exposing[group, at] else None
         n_participants = int(count[group, at])
         yield Estimate(
@@ -118,22 +119,10 @@ def profile_rows(
             low=value - half,
             high=value + half,
             n_participants=n_participants,
+            study=study,
             signal=signal,
             **keys,
         )
-
-
-def _exposing(count: Floats, groups: Sequence[Keys], min_group: int) -> Flags:
-    """Mark the smallest shown group wherever the others of its attribute hide too few people between them."""
-    exposing = np.zeros(count.shape, dtype=bool)
-    attributes = np.array([keys.get("attribute", "") for keys in groups])
-    for attribute in set(attributes) - {""}:
-        rows = np.flatnonzero(attributes == attribute)
-        small = count[rows] < min_group
-        hidden = (count[rows] * small).sum(axis=0)
-        at = np.flatnonzero((hidden > 0) & (hidden < min_group) & ~small.all(axis=0))
-        exposing[rows[np.where(small, np.inf, count[rows]).argmin(axis=0)[at]], at] = True
-    return exposing
 
 
 def _position(profile: str, at: int, width: int) -> Keys:

@@ -21,12 +21,14 @@ from wearaudit.stats import (
     parse_band,
     parse_bands,
 )
-from wearaudit.transfer._scored import Floats, Keys
+from wearaudit.transfer._scored import Flags, Floats, Keys
 
 SECTION = "transfer.regression"
 _REFERENCES = {"sex": "female", "ethnicity": "white"}
 # An open band such as 65+ stands for an age this far beyond its edge.
 _OPEN_BAND_YEARS = 5
+# With more than this share of people in open or wider bands, a slope per year would rest on guessed ages.
+_MOST_VAGUE, _WIDEST_BAND_YEARS = 0.25, 20
 _IN_BAND = "_in_band"
 _BANDED = f"Age bands stand for their middles, and open ones for {_OPEN_BAND_YEARS} years past their edge."
 
@@ -38,8 +40,11 @@ class _Term(NamedTuple):
     column: Floats
 
 
-def regressors(people: Mapping[str, pl.Series], mean: pl.Series) -> pl.DataFrame:
-    """Return the people who have a mean resting heart rate, with age in years and the paper's categories."""
+def regressors(people: Mapping[str, pl.Series], mean: pl.Series, kept: Flags) -> pl.DataFrame:
+    """Return the kept people who have a mean resting heart rate, with the paper's categories.
+
+    Age is in years, or stays text where its bands are too coarse for that.
+    """
     columns = [mean.alias(RESTING)]
     in_band = pl.lit(False)
     for name, values in people.items():
@@ -47,6 +52,10 @@ def regressors(people: Mapping[str, pl.Series], mean: pl.Series) -> pl.DataFrame
         labels = text.drop_nulls().unique().to_list()
         if name == "age":
             spans = parse_bands(label for label in labels if parse_band(label)) or {}
+            narrow = [label for label, (low, high) in spans.items() if high - low <= _WIDEST_BAND_YEARS]
+            if text.is_in(narrow).sum() < (1 - _MOST_VAGUE) * text.count():
+                columns.append(text)
+                continue
             years = {label: _middle(*span) for label, span in spans.items()}
             in_band = pl.lit(text.is_in([label for label, (low, high) in spans.items() if low < high]))
             columns.append(text.replace_strict(years, default=None, return_dtype=pl.Float64))
@@ -56,7 +65,7 @@ def regressors(people: Mapping[str, pl.Series], mean: pl.Series) -> pl.DataFrame
             )
         else:
             columns.append(text.replace({label: usual_label(label) for label in labels}))
-    table = pl.DataFrame(columns).with_columns(in_band.alias(_IN_BAND)).drop_nulls(RESTING)
+    table = pl.DataFrame(columns).with_columns(in_band.alias(_IN_BAND)).filter(kept).drop_nulls(RESTING)
     return table.select(name for name in table.columns if name in (RESTING, _IN_BAND) or table[name].count())
 
 
@@ -74,6 +83,7 @@ def regression_rows(tables: Mapping[str, pl.DataFrame], min_group: int) -> Itera
         else:
             reason = "The study records no age, sex or ethnicity to explain resting heart rate by."
             yield Skipped(SECTION, reason, "Add those columns to its participants table.", name)
+    tables = {name: table for name, table in tables.items() if table.height >= min_group}
     if len(tables) > 1:
         shared = [
             name for name in next(iter(tables.values())).columns if all(name in t for t in tables.values())
@@ -83,12 +93,18 @@ def regression_rows(tables: Mapping[str, pl.DataFrame], min_group: int) -> Itera
         ):
             # Categories that no two studies share would stand in for the study, and hide its term.
             shared.remove("ethnicity")
+        if "age" in shared and not all(map(_in_years, tables.values())):
+            shared.remove("age")
         together = pl.concat(table.select(*shared, study=pl.lit(name)) for name, table in tables.items())
         yield from _coefficients(together, min_group, {"section": SECTION, "condition": "pooled"})
 
 
+def _in_years(table: pl.DataFrame) -> bool:
+    return table.schema.get("age") == pl.Float64
+
+
 def _coefficients(table: pl.DataFrame, min_group: int, keys: Keys) -> Iterator[Row]:
-    if "age" in table.columns:
+    if _in_years(table):
         table = table.drop_nulls("age")
     notes = {"age": _BANDED} if table[_IN_BAND].any() else {}
     table = table.drop(_IN_BAND)
@@ -96,7 +112,7 @@ def _coefficients(table: pl.DataFrame, min_group: int, keys: Keys) -> Iterator[R
     for name in table.columns[1:]:
         terms += (
             [_Term(name, None, None, table[name].to_numpy())]
-            if name == "age"
+            if name == "age" and _in_years(table)
             else _dummies(table[name], min_group)
         )
     if table.height <= len(terms):
@@ -127,6 +143,11 @@ def _coefficients(table: pl.DataFrame, min_group: int, keys: Keys) -> Iterator[R
 
 def _dummies(values: pl.Series, min_group: int) -> list[_Term]:
     groups = values if values.name == "study" else groups_of(values, min_group=min_group)
+    names, counts = groups.alias("group").value_counts().sort("count", "group")
+    if (counts < min_group).any():
+        # A term of their own would take a few people out of the others' mean, and so give theirs away.
+        merged = names.filter((counts < min_group) | (counts.cum_sum() - counts < min_group))
+        groups = groups.set(groups.is_in(merged.implode()), POOLED)
     sizes = dict(groups.value_counts(name="").sort(groups.name).iter_rows())
     usual = _REFERENCES.get(values.name)
     reference = max(

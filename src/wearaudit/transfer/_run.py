@@ -52,7 +52,8 @@ def run(cohorts: Sequence[Cohort], config: Config, runner: Runner, *, estimator:
             rows.append(Skipped(SECTION, reason, "Add its daily or intraday signals.", cohort.name))
     if not any(cohort.tasks for cohort in recorded):
         remedy = (
-            "Add a labels table with 1, 0 or nothing for each person and day, or name a column with --label."
+            "Add a labels table with 1, 0 or nothing for each person and day, "
+            "or name a label column with `wearaudit import --label`."
         )
         rows.append(Skipped(SECTION, "No study has both daily signals and a label to model.", remedy))
     else:
