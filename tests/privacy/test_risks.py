@@ -170,6 +170,14 @@ def test_subtracting_groups_from_each_other_or_from_everyone_isolates_nobody():
     )
 
 
+def test_a_few_long_records_are_not_the_headline_less_the_gaps_shown():
+    values = 60 + 5 * noise(30, 1) + noise(30, 27, seed=1)
+    values[:, 14:] = np.where(np.arange(30)[:, None] < 2, values[:, 14:], np.nan)
+    gaps = where(audit(study(values), probe_days=[1])[0], section="privacy.time_gap", model="best")
+    assert gaps.select("n_participants", "position").rows() == [(27, 4), (2, 8)]
+    assert gaps["value"].is_null().to_list() == [False, True]
+
+
 def test_a_sample_is_sought_in_the_whole_cohort_whatever_the_buckets():
     values = 100 + 10 * noise(90, 1) + noise(90, 16, seed=1)
     whole = audit(study(values))[0]

@@ -1,6 +1,6 @@
 """The best attacker's success by time gap and by group, and when the person may be absent."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,20 +9,22 @@ import numpy as np
 import polars as pl
 
 from wearaudit.config import Config
+from wearaudit.privacy._disclosure import kept_in_bins, kept_in_groups
 from wearaudit.privacy._open_set import open_set_statistics
 from wearaudit.privacy._outcome import BEST, Outcome, chance, estimate
-from wearaudit.privacy.attack import Mask
 from wearaudit.stats import UNKNOWN, Estimate, difference, groups_of, in_display_order, person_codes
 
 _GAP_STARTS = (1, 8, 15, 31, 61, 121, 366)
 
 
-def time_gap_rows(outcome: Outcome) -> Iterator[Estimate]:
+def time_gap_rows(outcome: Outcome, config: Config) -> Iterator[Estimate]:
     """Yield top-1 accuracy by the days between the end of the released record and the probe."""
     if outcome.gaps is None:
         return
     days = outcome.lengths[0]
     ranks, bins = outcome.ranks[BEST, days], np.searchsorted(_GAP_STARTS, outcome.gaps, side="right") - 1
+    kept = kept_in_bins(ranks.person, bins, config)
+    note = _left_out(len(np.unique(ranks.person[~kept])))
     for at in np.unique(bins):
         span = f"-{_GAP_STARTS[at + 1] - 1}" if at + 1 < len(_GAP_STARTS) else "+"
         keys: dict[str, Any] = {
@@ -30,9 +32,11 @@ def time_gap_rows(outcome: Outcome) -> Iterator[Estimate]:
             "days": days,
             "condition": f"gap={_GAP_STARTS[at]}{span} days",
         }
-        keys["position"] = float(np.median(outcome.gaps[bins == at]))
-        top1 = ranks.take(bins == at).top(1)
-        yield estimate("privacy.time_gap", "top1_accuracy", top1, model=BEST, **keys)
+        probes = kept & (bins == at)
+        top1 = ranks.take(probes).top(1)
+        shown = top1.n_participants >= config.min_group
+        keys["position"] = float(np.median(outcome.gaps[probes]) if shown else _GAP_STARTS[at])
+        yield estimate("privacy.time_gap", "top1_accuracy", top1, model=BEST, note=note, **keys)
         yield chance("privacy.time_gap", "top1_accuracy", 1 / ranks.n_gallery, top1.n_participants, **keys)
 
 
@@ -68,11 +72,13 @@ def groups_by_attribute(
 def group_rows(outcome: Outcome, participants: pl.DataFrame, config: Config) -> Iterator[Estimate]:
     """Yield each group's top-1 accuracy in the whole gallery, and its difference from the largest group's."""
     attributes = groups_by_attribute(participants, outcome.people, config.min_group)
+    if not attributes:
+        return
+    codes = [person_codes(labels) for labels in attributes.values()]
     for days in dict.fromkeys([outcome.lengths[0], outcome.lengths[-1]]):
         ranks = outcome.ranks[BEST, days]
         sought = np.bincount(ranks.person, minlength=outcome.people.len()) > 0
-        measured = _measured(attributes.values(), sought, config)
-        left_out = int(sought.sum() - measured.sum())
+        measured = kept_in_groups(codes, sought, config)
         row = partial(
             estimate,
             "privacy.groups",
@@ -81,7 +87,7 @@ def group_rows(outcome: Outcome, participants: pl.DataFrame, config: Config) -> 
             days=days,
             model=BEST,
             condition="by_group",
-            note=f"Leaves out {left_out} people, to keep small groups hidden." if left_out else None,
+            note=_left_out(int(sought.sum() - measured.sum())),
         )
         for attribute, labels in attributes.items():
             reference = labels.filter(labels != UNKNOWN).mode().sort()[0]
@@ -99,18 +105,5 @@ def group_rows(outcome: Outcome, participants: pl.DataFrame, config: Config) -> 
                     yield replace(own, metric="top1_accuracy_difference", **changed)
 
 
-def _measured(attributes: Iterable[pl.Series], sought: Mask, config: Config) -> Mask:
-    """Return one set of people for all attributes, so that no subtraction of rows isolates a few.
-
-    Everyone in it is in groups large enough to show, and it leaves out nobody or `min_group` at least.
-    """
-    codes = [person_codes(labels) for labels in attributes]
-    order, kept = np.random.default_rng(config.seed).permutation(len(sought)), sought.copy()
-    while True:
-        before = kept.sum()
-        for group in codes:
-            kept &= np.bincount(group, kept)[group] >= config.min_group
-        if 0 < (left_out := sought.sum() - kept.sum()) < config.min_group:
-            kept[order[kept[order]][: config.min_group - left_out]] = False
-        if kept.sum() == before:
-            return kept
+def _left_out(n_people: int) -> str | None:
+    return f"Leaves out {n_people} of the people, to keep small groups hidden." if n_people else None

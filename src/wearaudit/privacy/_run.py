@@ -106,7 +106,7 @@ def _attacks(cohort: Cohort, config: Config, runner: Runner) -> Iterator[Row]:
     for outcome in sorted((*others.values(), *sames.values()), key=lambda found: found.signal != everything):
         yield from risk_rows(outcome, accepted_excess=settings.accepted_excess, caveat=caveat)
         if outcome.lengths and (outcome.signal in signals.intraday or outcome.signal == everything):
-            yield from time_gap_rows(outcome)
+            yield from time_gap_rows(outcome, config)
             yield from gallery_size_rows(outcome)
             yield from open_set_rows(outcome, settings.false_match_rate)
             yield from group_rows(outcome, cohort.participants, config)

@@ -224,6 +224,7 @@ def test_a_study_that_forbids_linkage_is_never_attacked(walkers, monkeypatch):
     assert not release.cohort.allow_linkage
     assert release.result.estimates.is_empty()
     assert "no risk is measured" in release.summary
+    assert "custodian" in release.result.skipped[0].remedy
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,8 @@ def decide(cohort: Cohort, config: Config, *, max_risk: float | None, keep: Sequ
             raise InputError(f"{reason} To write an untested release, state a defence and no risk.")
         people = k_anonymous(people, settings.k)
         account = [f"Defence: {plan.name}.", reason, *_contents(plan, people)]
-        return Decision(plan, people, True, [Skipped(SECTION, reason, study=cohort.name)], account)
+        remedy = "Ask the study's custodian to assess this release before you share it."
+        return Decision(plan, people, True, [Skipped(SECTION, reason, remedy, cohort.name)], account)
 
     limit = 1 / people.height + config.privacy.accepted_excess if max_risk is None else max_risk
     # Guessing within classes finds one person in each, which may use a quarter of the risk. Three
