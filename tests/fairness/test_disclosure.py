@@ -66,6 +66,22 @@ def test_another_attribute_does_not_give_the_total_away(with_a_rare_site, audit,
     assert counted == {"sex": 120, "site": 115}
 
 
+def test_a_value_is_exact_unless_its_note_says_whom_it_leaves_out(with_a_rare_site, audit):
+    shown, exact = (
+        audit(with_a_rare_site, groups=["sex", "site"], intersections=True, min_group=size).drop_nulls(
+            "value"
+        )
+        for size in (5, 1)
+    )
+    keys = ["section", "metric", "attribute", "group", "reference"]
+    both = shown.filter(pl.col("section") != "bias.subgroups").join(exact, on=keys, nulls_equal=True)
+    moved = (both["value"] - both["value_right"]).abs() > 1e-9
+    noted = both["note"].str.contains("Leaves out").fill_null(False)
+    assert moved.any()
+    assert (~noted).sum() > 30
+    assert not (moved & ~noted).any()
+
+
 def test_a_small_cell_takes_others_with_it(days, audit):
     lone = pl.col("id") == days.filter(sex="female", site="west")["id"][0]
     table = days.filter(lone | (pl.col("sex") != "female") | (pl.col("site") != "west"))
