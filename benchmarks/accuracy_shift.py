@@ -9,6 +9,8 @@ from sklearn.metrics import roc_auc_score
 import wearaudit
 from benchmarks.measure import quick, table
 from benchmarks.shift_cases import CASES, COLUMNS, pair
+from wearaudit.transfer import Measure, Scored
+from wearaudit.transfer._decomposition import drop_row
 
 PARTS = ("auroc_drop", "covariate_part", "concept_part")
 
@@ -38,6 +40,25 @@ def measure(case, repeats):
     return case, f"{expected[0]:.3f}", f"{len(shares)} of {repeats}", share, *held
 
 
+def false_drops(case, repeats):
+    """Count the drops distinct from 0, each of which gets a share. That needs no weights, so it is cheap."""
+    count = 0
+    for seed in range(repeats):
+        sides = (
+            Scored(
+                side["id"].to_numpy() % 10**6 + first,
+                *map(np.asarray, side["y", "score"]),
+                np.ones(len(side)),
+            )
+            for first, side in zip((0, 150), pair(case, seed, people=150, days=50), strict=True)
+        )
+        row = drop_row(*sides, Measure(), {"section": "transfer.shift"})
+        count += not row.low <= 0 <= row.high
+    return case, f"{count} of {repeats:,}"
+
+
 if __name__ == "__main__":
     header = ["Planted", "True drop", "Share given", "Mean share", *(f"{part} held" for part in PARTS)]
     table(header, (measure(case, 2 if quick() else 40) for case in CASES))
+    without_drop = (false_drops(case, 2 if quick() else 1000) for case in ("prevalence", "nothing"))
+    table(["Planted", "Drop distinct from 0"], without_drop)
