@@ -116,8 +116,9 @@ def test_dates_that_could_be_either_way_are_refused_until_the_order_is_given(sav
     assert read_table(path, dates=["date"], date_order="month-first")["date"][0] == dt.date(2024, 1, 2)
 
 
-def test_a_mark_that_could_be_decimal_or_thousands_is_refused_until_it_is_given(saved):
-    path = saved("id;dose\na;1.234\nb;12.500\n")
+@pytest.mark.parametrize("separator", ";\t")
+def test_a_mark_that_could_be_decimal_or_thousands_is_refused_until_it_is_given(saved, separator):
+    path = saved("id;dose\na;1.234\nb;12.500\n".replace(";", separator))
     with pytest.raises(InputError, match="--decimal"):
         read_table(path, numbers=["dose"])
     assert read_table(path, numbers=["dose"], decimal=",")["dose"].to_list() == [1234, 12500]
@@ -192,23 +193,30 @@ def test_a_name_may_carry_its_usual_unit_in_any_brackets():
 @pytest.mark.parametrize(
     ("text", "row"),
     [
-        ("dose\tweight, kg\n1,5\t70,5\n2,5\t80,5\n", (1.5, 70.5)),
+        ("id\tweight, kg\na\t70,5\nb\t80,5\n", ("a", 70.5)),
+        ("id,site\na\tb,x\nc,y\n", ("a\tb", "x")),
+        ("id;n;site\na;1;x\nb;2;y\nSource: our lab, 2024\n", ("a", 1, "x")),
+        ("id;n;note\n" + 'a;1;"w\nx, y\nz\nz"\n' * 90, ("a", 1, "w\nx, y\nz\nz")),
         ("id;symptoms\n" + "a;fever, cough, headache\n" * 5, ("a", "fever, cough, headache")),
         ("id,symptoms\na,fever; cough\nb,none\n", ("a", "fever; cough")),
     ],
 )
-def test_commas_within_values_are_not_taken_for_the_separator(saved, text, row):
+def test_marks_within_values_are_not_taken_for_the_separator(saved, text, row):
     assert read_table(saved(text)).row(0) == row
 
 
-def test_utf8_is_read_as_utf8_however_odd_its_letters(saved):
-    assert read_table(saved("id,town\n" + "p1,ÉÈ\n" * 200))["town"][0] == "ÉÈ"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["ÉÈ", "à", "€"])
+def test_text_is_read_as_saved_however_odd_its_letters(saved, word, encoding):
+    assert read_table(saved(("#,town\n" + f"p1,{word}\n" * 200).encode(encoding)))["town"][0] == word
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("жен", "cp1251"), ("男", "gbk"), ("Αθηνα", "cp1253")])
-def test_the_code_page_of_another_script_is_refused_rather_than_garbled(saved, word, encoding):
-    with pytest.raises(InputError, match="Save it as CSV UTF-8"):
-        read_table(saved(f"id,group\na,{word}\n".encode(encoding)))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_the_sample_for_the_encoding_may_end_inside_a_character(saved, monkeypatch, encoding, shift):
+    monkeypatch.setattr(_delimited, "MAX_LINE", 64)
+    text = f"id,town{'s' * shift}\n" + "a,龍龍龍😀龍龍龍\n" * 20
+    assert read_table(saved(text.encode(encoding))).row(0) == ("a", "龍龍龍😀龍龍龍")
 
 
 def test_rows_keep_their_order_and_numbers_when_a_batch_is_split_on_threads(saved, monkeypatch):

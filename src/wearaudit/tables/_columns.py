@@ -65,8 +65,8 @@ class Interpreter:
         if numbers is None:
             raise InputError(
                 f"In {self._cells.name}, {_where(values, rows, _numbers.doubtful(numerals))} has three "
-                "digits after a point or comma, which may mark decimals or thousands. Save it without "
-                "thousands separators, or import it with --decimal . or --decimal ,"
+                "digits after a point or comma, which may mark decimals or thousands. Save it as xlsx or "
+                "without thousands separators, or import it with --decimal . or --decimal ,"
             )
         if numbers.null_count() > numerals.null_count():
             raise DamagedTableError(
@@ -158,10 +158,10 @@ class Interpreter:
         if match_column([numerals.name], "steps"):
             # Steps are whole, so the mark that they show groups their thousands.
             return "." if doubtful.str.contains(",").any() else ","
-        # Programs that separate fields with commas write decimal points. With tabs either mark
-        # is usual, but a program that pads to three decimals pads every value.
+        # Programs that separate fields with commas write decimal points; with any other separator
+        # either mark is usual. Text in a typed table is a program's if every value has three decimals.
         padded = len(doubtful) == numerals.count() and not doubtful.str.contains(",").any()
-        return "." if self._cells.separator == "," or (padded and self._cells.separator != ";") else None
+        return "." if self._cells.separator == "," or (padded and self._cells.separator is None) else None
 
     def _order_of(self, name: str, dates: pl.Series) -> DateOrder:
         if self._order or name in self._orders:

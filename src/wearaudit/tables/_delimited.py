@@ -42,8 +42,10 @@ class Delimited:
         with opener() as stream:
             start = stream.read(MAX_LINE)
         if len(start) == MAX_LINE:
-            # The cut may fall inside a character.
-            start = start.rstrip(bytes(range(128, 256)))
+            # The cut may fall inside a character, and UTF-16 has its bytes in pairs.
+            start = start[
+                : next((end for end in range(MAX_LINE, 0, -2) if start[end - 2 : end].isascii()), 2)
+            ]
         self._encoding = encoding_of(start)
         with self._text() as text:
             lines = list(islice(iter(lambda: self._line(text), ""), HEAD_ROWS))
