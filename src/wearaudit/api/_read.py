@@ -33,7 +33,7 @@ def read(
     source
         A folder, a zip or a file, or several that belong to one study. Also a Polars or pandas
         frame, a mapping of frames such as ``{"participants": ..., "daily": ...}``, a `Cohort`,
-        or a stored cohort.
+        or the path or fsspec URL of a stored cohort.
     out
         The folder in which to store the cohort. Without one it lives in a temporary folder.
     name
@@ -81,20 +81,36 @@ def read(
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
     if isinstance(source, str | os.PathLike):
-        # A URL is no path, and `Path` would spoil it.
-        location = source if "://" in str(source) else Path(source).expanduser()
-        source = open_cohort(location) if is_stored(location) else [location]
+        source = open_cohort(_location(source)) if is_stored(_location(source)) else [source]
     if isinstance(source, Cohort):
         return _again(source, options, name or source.name, out)
     if isinstance(source, list | tuple):
-        if not all(isinstance(path, str | os.PathLike) for path in source):
-            raise InputError(
-                "A list of sources must hold paths. Give several frames as a mapping, such as "
-                '{"participants": people, "daily": days}.'
-            )
-        return read_files([Path(path).expanduser() for path in source], options, name=name, out=out)
+        return read_files([_study_path(path) for path in source], options, name=name, out=out)
     frames = source if isinstance(source, Mapping) else {"table": source}
     return read_frames(frames, options, name=name or "study", out=out)
+
+
+def _location(source: StrPath) -> StrPath:
+    # A URL is no path, and `Path` would spoil it.
+    return str(source) if "://" in str(source) else Path(source).expanduser()
+
+
+def _study_path(source: object) -> Path:
+    """Return the place of some of a study's own files."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            "A list of sources must hold paths. Give several frames as a mapping, such as "
+            '{"participants": people, "daily": days}.'
+        )
+    location = _location(source)
+    if is_stored(location):
+        raise InputError(f"'{source}' is a stored cohort, to which no files can be added. Give it by itself.")
+    if not isinstance(location, Path):
+        raise InputError(
+            f"No cohort is stored at the URL '{source}'. A study's own files must be on this machine: "
+            "download them, and give their path."
+        )
+    return location
 
 
 def _again(cohort: Cohort, options: ReadOptions, name: str, out: StrPath | None) -> Cohort:

@@ -40,6 +40,8 @@ class Cells:
     def __init__(self, source: object, separator: str | None, sheet: str | None, short_rows: bool) -> None:
         self._source: Delimited | Workbook | _Parquet | _Frame
         if isinstance(source, str | os.PathLike):
+            if "://" in str(source):
+                raise InputError(f"'{source}' is a URL. Download the table, and give its path.")
             path = Path(source)
             if not path.is_file():
                 found = "is a folder, not a table" if path.is_dir() else "does not exist"
