@@ -199,3 +199,9 @@ def test_the_fast_parser_declines_a_changed_file_or_reads_it_as_the_general_one_
     assert regular_samples(PULSES, "heart_rate") is not None
     if (fast := regular_samples(text, "heart_rate")) is not None:
         assert fast.equals(_general(text, "heart_rate"))
+
+
+@pytest.mark.parametrize("born", ["1990-01-31", "1/31/1990", "31.01.1990"])
+def test_a_profile_that_a_spreadsheet_saved_still_gives_the_age(tmp_path, born):
+    files = {STEPS: fitbit(("03/01/24 10:00:00", "5")), PROFILE: f"date_of_birth,gender\n{born},FEMALE\n"}
+    assert wearaudit.read(write(tmp_path, files), timezone="UTC").participants["age"].item() == 34

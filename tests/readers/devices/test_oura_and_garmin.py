@@ -178,3 +178,14 @@ def test_oura_bedtimes_without_an_offset_keep_a_nap_and_the_night(tmp_path):
     )
     cohort = wearaudit.read(write(tmp_path, {"sleep.csv": periods.write_csv()}))
     assert by_day(cohort, "sleep_minutes") == {"2024-03-01": 430}
+
+
+def test_oura_heart_rates_of_people_under_id_stay_apart(tmp_path):
+    rows = [
+        f"{person},2024-03-01T10:0{minute}:00Z,{bpm},rest"
+        for person, bpm in (("a", 60), ("b", 80))
+        for minute in "05"
+    ]
+    text = "\n".join(["id,timestamp,bpm,source", *rows])
+    cohort = wearaudit.read(write(tmp_path, {"heartrate.csv": text}), timezone="UTC")
+    assert by_person(cohort, "heart_rate") == {"a": 60, "b": 80}

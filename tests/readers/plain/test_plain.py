@@ -270,3 +270,8 @@ def test_a_watch_of_no_stated_make_is_not_called_apples():
 def test_a_list_of_frames_is_refused_with_the_remedy():
     with pytest.raises(InputError, match="mapping"):
         wearaudit.read([pl.DataFrame({"id": ["a"]})] * 2)
+
+
+def test_an_intraday_table_without_rows_adds_nothing(study):
+    cohort = wearaudit.read(study(daily=DAILY, intraday="participant,time,steps\n"))
+    assert cohort.intraday_signals == {}

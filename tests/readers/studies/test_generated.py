@@ -192,3 +192,12 @@ def test_tables_are_found_below_many_files_of_another_kind(tmp_path):
         layouts.save(tmp_path / "cache" / str(upload) / "data.csv", {"startTime": [1], "type": "x"})
     layouts.save(tmp_path / "a/b/c/job.csv", {"healthCode": ["a"], "heartAgeDataAge": 30})
     assert wearaudit.read(tmp_path).participants.to_dicts() == [{"participant": "a", "age": 30}]
+
+
+def test_chart_events_join_their_stay_when_pandas_made_its_key_a_float(study, tmp_path):
+    layouts.mimic_tables(tmp_path)
+    events = pl.read_csv(tmp_path / "CHARTEVENTS.csv").cast({"HADM_ID": pl.Float64})
+    events.write_csv(tmp_path / "CHARTEVENTS.csv")
+    assert (
+        wearaudit.read(tmp_path).intraday("heart_rate").equals(study("mimic_tables").intraday("heart_rate"))
+    )

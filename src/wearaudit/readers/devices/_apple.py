@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 
 import polars as pl
@@ -28,7 +28,6 @@ from wearaudit.readers.devices._recording import (
     OVERLAPPED,
     REPEATED,
     Recording,
-    birth_date,
     possible,
 )
 from wearaudit.readers.devices._vendor import Export, Vendor, head_of
@@ -66,13 +65,21 @@ def _read(export: Export) -> Iterator[Recording]:
 
 def _add_traits(recording: Recording, found: Records) -> None:
     recording.dropped += found.dropped
-    recording.add_birth(birth_date(found.traits.get("DateOfBirth")), found.file)
+    recording.add_birth(_birth_date(found.traits.get("DateOfBirth") or ""), found.file)
     if sex := re.fullmatch("HKBiologicalSex(Female|Male|Other)", found.traits.get("BiologicalSex") or ""):
         recording.attributes["sex"] = sex[1].lower()
     if skin := re.fullmatch(
         "HKFitzpatrickSkinType([IV]{1,3})", found.traits.get("FitzpatrickSkinType") or ""
     ):
         recording.attributes["skin_type"] = skin[1]
+
+
+def _birth_date(text: str) -> date | None:
+    """Read an ISO date, or None from whatever stands for a blank."""
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return None
 
 
 def _add_records(export: Export, recording: Recording, records: pl.LazyFrame, clock: Clock) -> None:

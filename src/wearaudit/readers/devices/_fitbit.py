@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -26,7 +27,6 @@ from wearaudit.readers.devices._recording import (
     REPEATED,
     UNREADABLE,
     Recording,
-    birth_date,
     first_of_each_day,
 )
 from wearaudit.readers.devices._vendor import Export, Vendor, head_of
@@ -81,15 +81,18 @@ def _read(export: Export) -> Iterator[Recording]:
 def _profile(export: Export, recording: Recording) -> str | None:
     """Take the attributes, and return the zone. The columns of names and places are never read."""
 
-    def parse(file: File) -> list[tuple[File, dict[str, str | None]]]:
+    def parse(file: File) -> list[tuple[File, dict[str, Any]]]:
         table = export.table(file)
-        columns = table.present(["date_of_birth", "timezone", "gender", "height", "weight"])
-        return [(file, row) for row in table.read(text=columns).iter_rows(named=True)] if columns else []
+        text, dates = (
+            table.present(["timezone", "gender", "height", "weight"]),
+            table.present(["date_of_birth"]),
+        )
+        return [(file, row) for row in table.read(text=text, dates=dates).iter_rows(named=True)]
 
     zone = None
     for rows in export.each(parse, export.source.named(name_pattern("profile", "csv")), "Fitbit profile"):
         for file, row in rows:
-            recording.add_birth(birth_date(row.get("date_of_birth")), file)
+            recording.add_birth(row.get("date_of_birth"), file)
             weight, height = (
                 pl.lit(row.get(name), pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
                 for name in ("weight", "height")

@@ -63,16 +63,19 @@ def read_rows(export: Export, file: File) -> pl.DataFrame:
     """Return those columns of `SCHEMA` that a file has. Times are as written, and `DAY_PARTS` in seconds."""
     rows = _from_json(file) if file.suffix == ".json" else _from_table(export, file)
     if "id" in rows and "participant" not in rows:
-        # Oura gives each day or period its own `id`. One that spans several days is a study's, for a person.
-        days = rows.select("id", *(name for name in _DAYS if name in rows)).drop_nulls("id").unique()
-        if 1 < days["id"].n_unique() <= days.height / 2:
+        # Oura gives each day or period its own `id`. One that spans several is a study's, for a person.
+        spans = (
+            rows.select("id", *(name for name in _DAYS | _TIMES if name in rows)).drop_nulls("id").unique()
+        )
+        if 1 < spans["id"].n_unique() <= spans.height / 2:
             return rows.rename({"id": "participant"})
     return rows.drop("id", strict=False)
 
 
 def _from_table(export: Export, file: File) -> pl.DataFrame:
     # Only the account's files, as Oura wrote them, leave off empty cells. In any other a short row is damage.
-    table = export.table(file, short_rows=bool(re.match(rb"[a-z_0-9]+;[a-z_0-9;]+\r?\n", file.head())))
+    own = bool(re.match(rb"[a-z_0-9]+;[a-z_0-9;]+\r?\n", file.head()))
+    table = export.table(file, separator=";" if own else None, short_rows=own)
     text, dates, times, numbers = (_present(table, group) for group in (_TEXT, _DAYS, _TIMES, NUMBERS))
     if "bpm" not in numbers:
         times.pop("stamp", None)

@@ -109,11 +109,3 @@ def _two_people(file: File, evidence: str) -> InputError:
 def possible(signal: str) -> pl.Expr:
     """Tell whether `value` is possible, as must be known before one source is preferred to another."""
     return pl.col("value").is_between(SIGNALS[signal].low, SIGNALS[signal].high)
-
-
-def birth_date(text: str | None) -> date | None:
-    """Read an ISO date, or None from whatever stands for a blank."""
-    try:
-        return date.fromisoformat(text or "")
-    except ValueError:
-        return None

@@ -87,8 +87,10 @@ def find_keys(tables: SavedTables, table: Table, role: str | None) -> Keys | Non
         days = sample.select(ours for ours in ("participant", "date", "day") if ours in sample)
         keys.intraday = role in ("intraday", None) or (role == "daily" and days.is_duplicated().any())
         keys.numbers |= parts if keys.intraday else {}
+    elif role == "intraday":
+        keys.intraday = bool(stamp)
     elif first is not None:
-        keys.intraday = role == "intraday" or (role in ("daily", None) and _within_days(first))
+        keys.intraday = role in ("daily", None) and _within_days(first)
     if stamp and not by_parts and (keys.intraday or _day_needs_zone(first)):
         keys.times["time"] = stamp
     elif stamp:

@@ -40,6 +40,8 @@ _ETHNICITIES = {
 }
 _SOCIAL = ("insurance", "language", "religion")
 _OLDEST = 90
+# pandas adds `.0` to the keys of a table in which one is empty.
+_KEYS = pl.col("^(admission|stay)$").str.strip_suffix(".0")
 
 
 def _read(tables: SavedTables) -> Iterator[Part]:
@@ -79,9 +81,10 @@ def _stays(tables: SavedTables) -> pl.DataFrame:
     died = pl.col("died").cast(pl.Datetime("ms"))
     origin = pl.col("ethnicity").str.to_uppercase().str.extract(r"^(\w+)")
     return (
-        stays.unique()
+        stays.with_columns(_KEYS)
+        .unique()
         .join(patients.unique(), on="participant", how="left")
-        .join(admissions.unique(), on="admission", how="left")
+        .join(admissions.with_columns(_KEYS).unique(), on="admission", how="left")
         .with_columns(
             age=(pl.col("start").dt.date() - pl.col("born")).dt.total_days() / 365.25,
             mortality=pl.any_horizontal(
@@ -127,6 +130,7 @@ def _chart(tables: SavedTables, stays: pl.DataFrame) -> Iterator[Part]:
     ):
         rows = (
             batch.filter(pl.col("item").is_in(list(signals)))
+            .with_columns(_KEYS)
             .join(stays.select("participant", "admission", "start"), on="admission")
             .filter(second.is_between(0, WINDOW_DAYS * DAY_SECONDS, closed="left"))
         )
