@@ -8,7 +8,7 @@ METRICS = {
     "auroc_difference": Metric("AUROC less the largest group's", harm=0.7),
     "log_loss_gain": Metric("log loss saved per day"),
     "people_to_recover": Metric("labelled people needed"),
-    "duplicate_share": Metric("people who are also in the source", percent=True, harm=0.6),
+    "duplicate_share": Metric("people recorded twice", percent=True, harm=0.6),
 }
 
 VIEWS = (
