@@ -134,7 +134,8 @@ PROCEDURES: tuple[tuple[str, dict[str, Filter], str], ...] = (
     (
         "transfer.duplicates",
         {},
-        "People whose recordings were in two studies were sought, and kept out of the test side.",
+        "Recordings that occur twice, within or between studies and also when rescaled, were sought and kept "
+        "out of the tests of transfer.",
     ),
     (
         "transfer.matrix",
