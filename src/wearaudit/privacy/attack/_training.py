@@ -150,8 +150,7 @@ class Training:
     def combine(self, name: str, scores: Mapping[Role, Matrix]) -> Matrix:
         """Return an attacker's scores, given each expert's."""
         weighted = zip(self.weights(name), self.roles(name), strict=True)
-        total: Matrix = np.sum([np.float32(weight) * scores[role] for weight, role in weighted], axis=0)
-        return total
+        return np.asarray(sum(np.float32(weight) * scores[role] for weight, role in weighted))
 
     @cached_property
     def best(self) -> str:
