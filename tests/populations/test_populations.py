@@ -61,6 +61,14 @@ def test_a_catch_all_label_holds_the_groups_without_a_label():
     assert "asian" in US.match(pl.Series("ethnicity", labels)).shares
 
 
+def test_hispanic_people_are_called_absent_only_if_the_labels_could_show_them():
+    by_race = US.match(pl.Series("race", ["White", "Black", "Asian", "Other"]))
+    assert list(by_race.shares) == ["white", "black", "asian", "other"]
+    assert by_race.shares["white"] == pytest.approx(191_697_647 / (331_449_281 - 62_080_044))
+    assert "without Hispanic people" in by_race.source
+    assert "hispanic" in US.match(pl.Series("race", ["Non-Hispanic White", "NH Black"])).shares
+
+
 @pytest.mark.parametrize(
     "labels", [["Hispanic or Latino", "Not Hispanic or Latino"], ["latino", "non-latino"]]
 )

@@ -50,6 +50,11 @@ def is_answer(label: str) -> bool:
     return not _NOT_GIVEN.search(label.lower())
 
 
+def mentions_hispanic(label: str) -> bool:
+    """Tell whether a label says that the person is Hispanic, or is not."""
+    return denies_hispanic(label) or census_ethnicity(label) == "hispanic"
+
+
 def denies_hispanic(label: str) -> bool:
     """Tell whether a label says that the person is not Hispanic."""
     return bool(_NOT_HISPANIC.search(label.lower()))

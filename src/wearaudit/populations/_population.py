@@ -13,6 +13,7 @@ from wearaudit.populations._labels import (
     census_ethnicity,
     denies_hispanic,
     is_answer,
+    mentions_hispanic,
     usual_attribute,
     usual_label,
 )
@@ -101,6 +102,8 @@ class Population:
         figures = self.figures.get(attribute) or self._from_pyramid(attribute, labels, ages, cuts)
         if figures is None:
             return None
+        if attribute == "ethnicity" and not any(map(mentions_hispanic, labels)):
+            figures = _by_race(figures)
         cells = list(figures.shares)
         claims = _claim_bands(labels, cells) or _claim_names(attribute, labels, cells)
         merged = _merge(claims, cells)
@@ -157,6 +160,15 @@ def age_span(ages: pl.Series | None) -> Span:
 
 def _spans(labels: Sequence[str]) -> dict[str, Span]:
     return parse_bands(label for label in labels if parse_band(label)) or {}
+
+
+def _by_race(figures: Figures) -> Figures:
+    """Leave out the Hispanic group, whose people a question on race alone counts under their race."""
+    shares = {cell: size for cell, size in figures.shares.items() if census_ethnicity(cell) != "hispanic"}
+    if len(shares) == len(figures.shares):
+        return figures
+    caveat = "without Hispanic people, since the study's labels do not show whether it has any"
+    return Figures(shares, f"{figures.source}, {caveat}")
 
 
 def _claim_bands(labels: list[str], cells: list[str]) -> dict[str, list[str]]:
