@@ -92,7 +92,7 @@ def fairness(
     weigh_people_alike
         Give each person, not each row, the same weight.
     seed
-        Decides who is searched and who confirms. Intervals do not depend on it.
+        Decides who is searched and who confirms, and who is left out to hide a small group.
 
     Examples
     --------

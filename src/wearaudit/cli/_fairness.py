@@ -62,7 +62,7 @@ def fairness(
         bool, Option("--independent-rows", help="Every row is a different person.")
     ] = False,
     fail_on: FailOnOption = None,
-    seed: Annotated[int, Option(metavar="N", help="Decides who is searched and who confirms.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="Decides who is searched, and who is left out.")] = 0,
 ) -> None:
     """Audit anyone's predictions for gaps between groups."""
     wearaudit.Result.check_output(out)

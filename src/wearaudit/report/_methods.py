@@ -74,5 +74,5 @@ def _general(run: Mapping[str, Any]) -> str:
         "band only when its whole interval was so placed, and was otherwise inconclusive. A finding is an "
         "estimate outside its band that survived control of the false discovery rate at 5% over the whole "
         f"audit [@benjamini1995]. Estimates that rested on fewer than {run['min_group']} participants were "
-        "withheld."
+        "withheld. Where subtraction would have given one away, a few more people were left out."
     )
