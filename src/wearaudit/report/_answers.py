@@ -1,6 +1,5 @@
 """The answer to each question, with the strength of its evidence and the next thing to do."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -107,9 +106,7 @@ def _open(
         reason, remedy = deciding[0]["note"] or "", _LEVELS["absent"][1]
     elif central or skipped:
         skip = min(central or skipped, key=lambda skip: skip.section != topic)
-        reason, remedy = skip.reason, skip.remedy or "Use data to which this does not apply."
-        # A remedy may name a thing that is lacking instead of an action.
-        remedy = re.sub("^(An? |At least )", lambda match: f"Provide {match[0].lower()}", remedy)
+        reason, remedy = skip.reason, skip.remedy or ""
     elif topic == "transfer":
         reason, remedy = "There is no other study to test on.", "Audit two or more studies together."
     sentence = f"This cannot be answered here. {clip(reason, MAX_SENTENCE)}"

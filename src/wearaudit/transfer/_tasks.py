@@ -96,7 +96,8 @@ def _task_rows(
     settings = config.transfer
     models = learners(settings.models, estimator)
     if "nightsignal" in settings.models and RESTING not in signals:
-        yield Skipped(SECTION, f"NightSignal needs resting heart rate in every study with the label {task}.")
+        reason = f"NightSignal needs resting heart rate in every study with the label {task}."
+        yield Skipped(SECTION, reason, "Add resting_heart_rate, or choose other transfer.models.")
         models = [learner for learner in models if learner.training]
     baseline = Baseline(settings.window, settings.offset, settings.min_baseline_days)
     weekday = all("weekday" in study.days.columns for study in studies if task in study.tasks)
@@ -118,7 +119,7 @@ def _task_rows(
             else:
                 reason = f"No day can be scored for {task}: none has a baseline of the person's earlier days."
                 span = settings.offset + settings.min_baseline_days + 3
-                remedy = f"Records of at least {span} days, or a shorter transfer.offset and transfer.window."
+                remedy = f"Add records of at least {span} days, or lower transfer.offset and transfer.window."
                 yield Skipped(SECTION, reason, remedy, study.name)
         by_name = {study.name: study for study in studies}
         sources = [name for name in days if task in by_name[name].tasks]
