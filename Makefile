@@ -27,7 +27,9 @@ docs: .venv/.ready
 wheel: .venv/.ready
 	bash .ci/check-wheel
 
+# Users' installs have bytecode, without which every start is slower. A few libraries' files do not compile.
 bench: .venv/.ready
 	$(BIN)/pip install --quiet --constraint constraints-dev.txt --editable '.[bench]'
 	$(BIN)/pip install --quiet --no-deps whyshift
+	-$(BIN)/python -m compileall -qq -j 0 .venv/lib src
 	for file in benchmarks/speed_*.py; do $(BIN)/python -m benchmarks.$$(basename $$file .py) || exit; done
