@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The install compiles nothing, so each module's bytecode is kept when it is first imported.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint wheel docs bench
 
@@ -27,7 +29,7 @@ docs: .venv/.ready
 wheel: .venv/.ready
 	bash .ci/check-wheel
 
-# Users' installs have bytecode, without which every start is slower. A few libraries' files do not compile.
+# Bytecode is made first, so that no timed start pays for it. A few libraries' files do not compile.
 bench: .venv/.ready
 	$(BIN)/pip install --quiet --constraint constraints-dev.txt --editable '.[bench]'
 	$(BIN)/pip install --quiet --no-deps whyshift
