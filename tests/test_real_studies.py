@@ -8,18 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 import wearaudit
+from tests.bias.test_audit import SECTIONS
 from tests.test_examples import TUTORIAL, run_page
 from wearaudit.cli import app
-
-SOURCES = [
-    "historical",
-    "representation",
-    "measurement",
-    "aggregation",
-    "learning",
-    "evaluation",
-    "deployment",
-]
 
 
 def checked(out, printed, sources):
@@ -59,7 +50,7 @@ def values(result, **keys):
 
 def test_nhanes_shows_all_seven_sources_of_bias(run, shared):
     result = run("audit", shared / "nhanes", "--only", "bias")
-    assert {f"bias.{source}" for source in SOURCES} <= set(result.estimates["section"])
+    assert set(result.estimates["section"]) >= SECTIONS
     ratios = result.estimates.filter(section="bias.representation", metric="base_rate_ratio", attribute="sex")
     group, ratio = ratios["group", "value"].row(0)
     assert (ratio if group == "female" else 1 / ratio) == pytest.approx(0.81, abs=0.02)

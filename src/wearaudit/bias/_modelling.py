@@ -21,7 +21,7 @@ from wearaudit.bias.sources._learning import learning
 from wearaudit.bias.sources._representation import step_threshold, uneven_sampling
 from wearaudit.execution import Runner
 from wearaudit.models import NEURAL_REMEDY, has_torch
-from wearaudit.stats import Floats, Row, Skipped
+from wearaudit.stats import Floats, Row, Skipped, person_codes
 
 MODEL_SECTIONS = (
     "bias.aggregation",
@@ -71,7 +71,7 @@ def _rows(
         )
     yield from data_ratios(comparisons)
 
-    codes = np.array([labels.rank("dense").to_numpy() - 1 for labels in study.groups], dtype=np.int16)
+    codes = np.array([person_codes(labels) for labels in study.groups], dtype=np.int16)
     training = Training(sample, sample.windows, codes, settings.max_training_windows, seed)
     threshold = _score_thresholds(study, sample)[sample.fold]
     tabular = Tabular.of(estimator, seed)

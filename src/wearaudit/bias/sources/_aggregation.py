@@ -25,7 +25,7 @@ from wearaudit.bias.metrics import (
     with_padding_notes,
     worst_subgroup,
 )
-from wearaudit.stats import UNKNOWN, Codes, Estimate, Row, Skipped
+from wearaudit.stats import UNKNOWN, Codes, Estimate, Row, Skipped, person_codes
 
 SECTION = "bias.aggregation"
 MODEL_RATES = (*(rate for rate in RATES if rate != "base_rate"), *ODDS)
@@ -141,5 +141,5 @@ def _splits(study: Study, audited: Audited) -> Iterator[_Split]:
         else:
             names = SPLITS[labels.name][:2]
         sides: dict[str, Codes] = {name: np.flatnonzero(groups == name) for name in names}
-        side = groups.rank("dense").to_numpy().astype(np.intp)
+        side = person_codes(groups)
         yield _Split(labels.name, sides, comparison.grouping.parts * (side.max() + 1) + side)

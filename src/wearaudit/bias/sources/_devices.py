@@ -11,7 +11,16 @@ from wearaudit.bias._attributes import MOST_GROUPS, few_groups, is_device
 from wearaudit.bias._study import Gap, Study
 from wearaudit.bias.metrics import Claim
 from wearaudit.features import person_rows
-from wearaudit.stats import UNKNOWN, Estimate, Interval, Row, Skipped, groups_of, in_display_order
+from wearaudit.stats import (
+    UNKNOWN,
+    Estimate,
+    Interval,
+    Row,
+    Skipped,
+    groups_of,
+    in_display_order,
+    person_codes,
+)
 
 # Below this expected count in a cell the chi-squared tail is unreliable, and tables are drawn instead.
 _SPARSE = 5
@@ -31,7 +40,7 @@ def device_rows(study: Study, sources: pl.DataFrame, section: str) -> Iterator[R
             claim = Claim("worse", f"is more exposed to the errors of '{device}'")
             gap = Gap("device_share", study.mean(uses, known, "share"), "difference", claim)
             yield from study.gap_rows(section, gap, study.personal, condition=f"{main.name} {device}")
-        codes = main.rank("dense").to_numpy().astype(np.intp)
+        codes = person_codes(main)
         measured = study.guarded(np.flatnonzero(known))
         for grouping in (measured[grouping.attribute] for grouping in study.personal):
             members = [grouping.members[group] for group in grouping.shown if group != UNKNOWN]
