@@ -75,7 +75,7 @@ def _estimates(design: Design, metrics: tuple[str, ...], outcomes: Outcomes) -> 
     criteria = Criteria(references={"group": "b"}, ratio_band=None, difference_band=None)
     first, everyone = design.sizes[0], np.arange(sum(design.sizes))
     grouping = Grouping.of(
-        ("group", {"a": everyone[:first], "b": everyone[first:]}), 5, "b", outcomes.n_people
+        ("group", {"a": everyone[:first], "b": everyone[first:]}), 5, "b", outcomes.n_participants
     )
     return (
         row

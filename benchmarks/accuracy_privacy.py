@@ -31,7 +31,7 @@ def figures(cohort, signal, seeds):
     recordings = read_sample(cohort, signals, sample_of(cohort, signals, Config()), Config())
     runs = []
     for config in (Config(seed=seed) for seed in seeds):
-        people = recordings.people_with(signal, config.privacy.min_days)
+        people = recordings.participants_with(signal, config.privacy.min_days)
         tasks = [
             FoldTask(signal, fold, config.privacy.siamese_epochs, True)
             for fold in range(n_folds(len(people)))

@@ -12,7 +12,7 @@ from tests.conftest import DATA
 from wearaudit.config import Config
 from wearaudit.features import WindowLayout, Windows, find_task, has_window, windows_of
 from wearaudit.models import Examples, Learner
-from wearaudit.stats import assign_folds, person_codes
+from wearaudit.stats import assign_folds, participant_codes
 
 # Ours runs until it stops early, which takes more passes than the plain network is given.
 PLAIN_EPOCHS = 3
@@ -59,7 +59,7 @@ def main() -> None:
     days, windows = activity_windows(wearaudit.read(DATA / "nhanes"), config)
     test, steps = assign_folds(days["participant"], 5, seed=0) == 0, days["outcome"].to_numpy()
     label, sequences = steps >= np.median(steps[~test]), windows.sequences(config.bias.lstm.hours_per_step)
-    seen = Examples(sequences, label, person_codes(days["participant"])).take(~test)
+    seen = Examples(sequences, label, participant_codes(days["participant"])).take(~test)
     # The first optimiser imports PyTorch's compiler, which is no part of training.
     torch.optim.Adam(nn.Linear(1, 1).parameters())
     learner = Learner.lstm(config.bias.lstm)

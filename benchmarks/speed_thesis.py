@@ -22,7 +22,7 @@ from wearaudit.execution import n_workers
 from wearaudit.models.thesis import ThesisNetwork, balanced_batches, fit_network, pair_logits
 from wearaudit.models.training import torch_threads
 from wearaudit.privacy._pairs import PairOutcome, balanced_threshold, pair_statistics
-from wearaudit.privacy._thesis import seen_people_pairs
+from wearaudit.privacy._thesis import seen_participants_pairs
 from wearaudit.privacy._thesis_inputs import read_chunks
 from wearaudit.privacy.attack import Signals, fit_attacker, read_sample, unit
 
@@ -54,7 +54,7 @@ def steps_an_epoch(person):
 
 
 def accuracy(scores, person, threshold):
-    outcome = PairOutcome.of(seen_people_pairs(scores, person)["seen_people"], threshold)
+    outcome = PairOutcome.of(seen_participants_pairs(scores, person)["seen_people"], threshold)
     return "{:.1%} ({:.0%} to {:.0%})".format(*pair_statistics([outcome])["pair_accuracy"].interval)
 
 
@@ -62,7 +62,7 @@ def ours(cohort, chunks, config):
     """Read the days, fit the feature attacker, and judge each test pair from its two days alone."""
     signals = Signals({"heart_rate": config.privacy.thesis.seconds}, ("heart_rate",))
     days = read_sample(cohort, signals, chunks.starts["participant"], config).only("heart_rate")
-    keys = pl.DataFrame({"participant": days.people.gather(days.person), "day": days.day})
+    keys = pl.DataFrame({"participant": days.participants.gather(days.participant), "day": days.day})
     split = chunks.starts.with_columns(training=chunks.training)
     role = keys.join(split, keys.columns, "left", maintain_order="left")["training"]
     taught = days.take(role.fill_null(False).to_numpy()).only("heart_rate")
@@ -74,20 +74,20 @@ def ours(cohort, chunks, config):
 
     # The threshold comes from training days that a first fit has not seen.
     first, second = taught.take(~taught.earlier).only("heart_rate"), taught.take(taught.earlier)
-    trial = seen_people_pairs(cosines(fit_attacker(first), second), second.person)["seen_people"]
-    return accuracy(cosines(fit_attacker(taught), tested), tested.person, balanced_threshold([trial]))
+    trial = seen_participants_pairs(cosines(fit_attacker(first), second), second.participant)["seen_people"]
+    return accuracy(cosines(fit_attacker(taught), tested), tested.participant, balanced_threshold([trial]))
 
 
 def train(cohort, seconds, epochs):
     """Return the seconds of a pair-by-pair epoch, and the seconds, epochs and accuracy of our training."""
     config = load_config({"privacy": {"thesis": {"seconds": seconds}}})
     chunks = read_chunks(cohort, "heart_rate", config)
-    values, person = chunks.values[chunks.training], chunks.person[chunks.training]
+    values, person = chunks.values[chunks.training], chunks.participant[chunks.training]
     pairwise = step_seconds(chunks) * steps_an_epoch(person)
     fit = partial(fit_network, seed=0, epochs=epochs, patience=PATIENCE, n_threads=n_workers())
     spent, (network, curve) = timed(lambda: fit(NAME, values, person))
     logits = pair_logits(network, chunks.values[~chunks.training], n_threads=n_workers())
-    score = accuracy(logits, chunks.person[~chunks.training], 0.0)
+    score = accuracy(logits, chunks.participant[~chunks.training], 0.0)
     return pairwise, spent, len(curve.training), score, partial(ours, cohort, chunks, config)
 
 

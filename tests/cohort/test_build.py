@@ -214,7 +214,8 @@ def test_a_later_format_and_a_damaged_file_are_named(tmp_path):
 def test_a_grid_of_some_people_holds_their_readings_alone(minutes, bucket_rows):
     cohort = build(*pieces(minutes, 7000), bucket_rows=bucket_rows)
     grids = [
-        day_grid(bucket, "steps", seconds=86_400, people=pl.Series(["b", "d"])) for bucket in cohort.buckets
+        day_grid(bucket, "steps", seconds=86_400, participants=pl.Series(["b", "d"]))
+        for bucket in cohort.buckets
     ]
     expected = cohort.daily().filter(pl.col("participant").is_in(["b", "d"]))
     assert_frame_equal(pl.concat(grid.days for grid in grids), expected["participant", "day"])

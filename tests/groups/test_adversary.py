@@ -10,7 +10,7 @@ import pytest
 import wearaudit
 from wearaudit.cohort import grouped
 from wearaudit.execution import Runner
-from wearaudit.groups import exposed_people
+from wearaudit.groups import exposed_participants
 
 LIGHT = {
     "bias": {"models": ["boosted"], "folds": 2, "mitigation": False, "step_threshold": 8000},
@@ -40,7 +40,7 @@ def test_the_search_agrees_with_trying_every_small_set(seed):
     rng, outcomes = np.random.default_rng(seed), []
     for _ in range(40):
         sets = [np.flatnonzero(rng.random(20) < 0.5) for _ in range(rng.integers(4, 14))]
-        found = exposed_people(sets, 5)
+        found = exposed_participants(sets, 5)
         outcomes.append(len(found) > 0)
         assert outcomes[-1] == (solvable(sets, 20, 5) is not None)
         assert len(found) < 5

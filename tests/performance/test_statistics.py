@@ -36,7 +36,7 @@ def rows_of(scored, **options):
 def test_discrimination_and_calibration_agree_with_peers(seed):
     scored = days(seed, slope=0.6, intercept=0.5)
     rows, label, log_odds = rows_of(scored), scored.label * 1.0, logit(scored.score)
-    clustered = {"cov_type": "cluster", "cov_kwds": {"groups": scored.person}}
+    clustered = {"cov_type": "cluster", "cov_kwds": {"groups": scored.participant}}
     slope = sm.GLM(label, sm.add_constant(log_odds), sm.families.Binomial()).fit(**clustered)
     intercept = sm.GLM(label, np.ones(len(label)), sm.families.Binomial(), offset=log_odds).fit(**clustered)
     assert rows["auroc"].value == pytest.approx(roc_auc_score(label, scored.score), abs=1e-12)
@@ -87,9 +87,9 @@ def test_r2_and_limits_of_agreement_agree_with_peers(seed):
     scored = readings(seed, bias=2)
     rows, error = rows_of(scored), scored.score - scored.label
     anova = sm.stats.anova_lm(
-        sm.formula.ols("e ~ C(p)", pd.DataFrame({"e": error, "p": scored.person})).fit()
+        sm.formula.ols("e ~ C(p)", pd.DataFrame({"e": error, "p": scored.participant})).fit()
     )
-    (between, within), counts = anova["mean_sq"], np.bincount(scored.person)
+    (between, within), counts = anova["mean_sq"], np.bincount(scored.participant)
     divisor = (counts.sum() ** 2 - counts @ counts) / ((len(counts) - 1) * counts.sum())
     spread = np.sqrt((between - within) / divisor + within)
     assert rows["r2"].value == pytest.approx(r2_score(scored.label, scored.score))
@@ -106,7 +106,7 @@ def test_one_reading_a_person_gives_the_classical_limits():
 
 def test_within_person_auroc_is_the_mean_of_each_participants_own():
     scored = days(3)
-    own = [scored.take(scored.person == code) for code in np.unique(scored.person)]
+    own = [scored.take(scored.participant == code) for code in np.unique(scored.participant)]
     each = [roc_auc_score(rows.label, rows.score) for rows in own if 0 < rows.label.mean() < 1]
     row = rows_of(scored)["within_person_auroc"]
     assert (row.value, row.n_participants) == (pytest.approx(np.mean(each)), len(each))
@@ -161,7 +161,7 @@ def test_a_baseline_under_chance_adds_nothing_to_the_gain():
     gains = []
     for seed in range(6):
         scored = days(seed, n_people=30)
-        age = np.random.default_rng(seed).uniform(20, 80, 30)[scored.person]
+        age = np.random.default_rng(seed).uniform(20, 80, 30)[scored.participant]
         rows = rows_of(scored, adjust=pl.DataFrame({"age": age}))
         baseline = rows["baseline_auroc"].value
         assert rows["added_auroc"].value == pytest.approx(rows["combined_auroc"].value - max(baseline, 0.5))

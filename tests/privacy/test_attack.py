@@ -49,7 +49,7 @@ def test_cadence_tells_apart_people_with_the_same_hourly_steps():
     described, taught = attack.describe(np.abs(minutes), count=True), np.arange(len(person)) % 2 == 0
     scorer = WhitenedCosine.fit(described[taught], person[taught])
     embedded = scorer.embed(described)
-    templates = attack.unit(attack.person_means(embedded[taught], person[taught], 8))
+    templates = attack.unit(attack.participant_means(embedded[taught], person[taught], 8))
     assert attack.Ranks.of(embedded[~taught] @ templates.T, person[~taught]).top(1).value > 0.7
 
 
@@ -81,7 +81,7 @@ def test_nothing_that_is_fitted_or_chosen_depends_on_a_test_person():
         wearaudit.simulate(participants=12, days=16, signals=("steps", "sleep_minutes"))
     )
     held = attack.held_out_folds(recordings, 0)[0]
-    rows = held[recordings.person, None]
+    rows = held[recordings.participant, None]
     tracks = {
         name: replace(
             track,
@@ -105,7 +105,7 @@ def test_best_is_another_attacker_when_that_one_clearly_wins():
     track = recordings.tracks["steps"]
     noise = np.random.default_rng(0).normal(size=(len(track.values), 20)).astype(np.float32)
     blinded = replace(recordings, tracks={"steps": replace(track, descriptors=noise)})
-    nobody = np.zeros(recordings.n_people, bool)
+    nobody = np.zeros(recordings.n_participants, bool)
     chosen = [attack.train_without(version, nobody, seed=0).best for version in (recordings, blinded)]
     assert chosen == ["features", "nearest_mean"]
 
@@ -116,9 +116,9 @@ def test_sliding_agrees_with_trying_every_placement():
     windows = attack.known_windows(known, 3)[::9]
     ((_, scores),) = attack.KnownWindows.of(known, windows).blocks(release)
     z = (holes - np.nanmean(holes)) / np.nanstd(holes)
-    scores = np.maximum.reduceat(scores, np.unique(release.person, return_index=True)[1], axis=1)
+    scores = np.maximum.reduceat(scores, np.unique(release.participant, return_index=True)[1], axis=1)
     for window, found in zip(windows, scores, strict=True):
-        days = z[known.person[window], known.day[window]]
+        days = z[known.participant[window], known.day[window]]
         offsets = known.day[window] - known.day[window[0]]
         for record, score in zip(
             np.pad(z[:, ::-1], [(0, 0), (0, 30)], constant_values=np.nan), found, strict=True
@@ -134,7 +134,7 @@ def test_pruning_misses_no_copy_and_never_flatters_a_record():
     for length in (1, 3, 7):
         slider = attack.KnownWindows.of(days, attack.known_windows(days, length))
         ((_, whole),), ((_, (pruned,)),) = slider.blocks(days), slider.pruned_blocks(days, [length])
-        whole = np.maximum.reduceat(whole, np.unique(days.person, return_index=True)[1], axis=1)
+        whole = np.maximum.reduceat(whole, np.unique(days.participant, return_index=True)[1], axis=1)
         assert ((whole == 0) == (pruned == 0)).all()
         assert (pruned <= whole + 1e-5).all()
         assert (whole == 0).sum() > len(whole)

@@ -99,7 +99,7 @@ def pairs_of(n_people, lead, seed, habits=0.0):
 
 def test_pair_metrics_agree_with_scikit_learn():
     pairs = pairs_of(12, 1.5, 0)
-    same, scores = (pairs.row_person[:, None] == pairs.column_person).ravel(), pairs.scores.ravel()
+    same, scores = (pairs.row_participant[:, None] == pairs.column_participant).ravel(), pairs.scores.ravel()
     found = pair_statistics([PairOutcome.of(pairs, 0.3)])
     false, true, _ = roc_curve(same, scores, drop_intermediate=False)
     assert found["pair_accuracy"].value == pytest.approx(balanced_accuracy_score(same, scores > 0.3))

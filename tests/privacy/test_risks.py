@@ -112,7 +112,7 @@ def test_every_attacker_is_at_chance_on_people_without_traits():
         folds = [
             attack_fold(FoldTask("steps", fold, epochs=1, rivals=True), days, config) for fold in range(3)
         ]
-        outcome = other_period_outcome("steps", days.people, folds)
+        outcome = other_period_outcome("steps", days.participants, folds)
         tables.append(tabulate(risk_rows(outcome, accepted_excess=0.09)))
     rows = pl.concat(tables)
     means = where(rows, condition=None).group_by("metric", "model").agg(pl.mean("value"))

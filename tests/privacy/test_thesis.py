@@ -7,7 +7,7 @@ import pytest
 import wearaudit
 from wearaudit.cohort import Piece, build_cohort
 from wearaudit.config import load_config
-from wearaudit.privacy._thesis import seen_people_pairs, thesis_rows
+from wearaudit.privacy._thesis import seen_participants_pairs, thesis_rows
 from wearaudit.privacy._thesis_inputs import read_chunks
 from wearaudit.stats import tabulate
 
@@ -46,7 +46,7 @@ def test_steps_come_in_weeks_from_monday_with_zeros_where_absent():
 
 
 def test_pairs_of_a_day_with_itself_are_counted_only_under_their_label():
-    pairs = seen_people_pairs(np.eye(6, dtype=np.float32), np.repeat([0, 1], 3))
+    pairs = seen_participants_pairs(np.eye(6, dtype=np.float32), np.repeat([0, 1], 3))
     assert {name: found.scores.sum() for name, found in pairs.items()} == {
         "seen_people": 0,
         "seen_people_and_self_pairs": 6,

@@ -14,7 +14,7 @@ from wearaudit.stats import (
     linear_combination,
     logarithm,
     mean_interval,
-    people_needed,
+    participants_needed,
     rate_interval,
     ratio,
     ratio_of_sums,
@@ -139,5 +139,5 @@ def test_the_p_value_is_that_of_a_t_test_against_the_edge():
 def test_people_needed_matches_a_power_calculation():
     # With SD 1, a mean 0.2 beyond the edge takes (2.8 / 0.2) ** 2 = 196 people; 25 are there.
     half = 1.96 / 5
-    assert people_needed(Interval(0.3, 0.3 - half, 0.3 + half), Band(-0.1, 0.1), 25) == 180
-    assert people_needed(Interval(0.1, 0, 0.2), Band(-0.1, 0.1), 25) == np.inf
+    assert participants_needed(Interval(0.3, 0.3 - half, 0.3 + half), Band(-0.1, 0.1), 25) == 180
+    assert participants_needed(Interval(0.1, 0, 0.2), Band(-0.1, 0.1), 25) == np.inf

@@ -3,7 +3,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wearaudit.stats import assign_folds, sample_people
+from wearaudit.stats import assign_folds, sample_participants
 
 
 @given(st.lists(st.text("abc", max_size=3), min_size=1), st.integers(2, 5), st.integers(0, 99))
@@ -26,7 +26,7 @@ def test_people_with_a_positive_day_are_spread_evenly():
 def test_a_sample_is_of_people_and_follows_its_seed():
     people = pl.Series(np.repeat(np.arange(50), 4)).cast(pl.String)
     first, again, other = (
-        sample_people(rows, 10, seed=seed).to_list()
+        sample_participants(rows, 10, seed=seed).to_list()
         for rows, seed in [(people, 1), (people[::-1], 1), (people, 2)]
     )
     assert first == again != other

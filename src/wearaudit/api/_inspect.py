@@ -86,8 +86,8 @@ class Inspection:
         rows = sorted(self.signals.rows(), key=lambda row: row[0] not in SIGNALS)
         width = max((len(row[0]) for row in rows[:limit]), default=0)
         lines = [
-            f"{signal:<{width}} {people:>8,} {days:>11,} {valid:>11,}  {f'every {gap} s' if gap else 'daily'}"
-            for signal, people, days, valid, gap in rows
+            f"{signal:<{width}} {n_seen:>8,} {days:>11,} {valid:>11,}  {f'every {gap} s' if gap else 'daily'}"
+            for signal, n_seen, days, valid, gap in rows
         ]
         heading = f"{'':<{width}} {'people':>8} {'days':>11} {'worn days':>11}"
         return lines and [heading, *at_most(lines, limit, "signals")]

@@ -141,21 +141,21 @@ def mitigate(
         raise InputError(
             f"Column '{group}' changes within a participant. Mitigation needs one group a person."
         )
-    rows = np.arange(len(panel.unit)) if usable is None else usable
-    rows = rows[np.argsort(panel.unit[rows], kind="stable")]
-    person, labels = panel.unit[rows], panel.groups[0]
+    rows = np.arange(len(panel.segment)) if usable is None else usable
+    rows = rows[np.argsort(panel.segment[rows], kind="stable")]
+    segment, labels = panel.segment[rows], panel.groups[0]
     matrix = mitigation.feature_matrix([intake.column(name) for name in inputs])[rows]
     truth: NDArray[Any] = decoded.label.gather(rows).to_numpy()
     row_weights = None if weights is None else weights.gather(rows).to_numpy()
-    grouping = criteria.grouping(labels, Outcomes(panel.person, person, truth, kind=decoded.kind))
-    codes = mitigation.group_codes(grouping, len(labels))[person]
+    grouping = criteria.grouping(labels, Outcomes(panel.participant, segment, truth, kind=decoded.kind))
+    codes = mitigation.group_codes(grouping, len(labels))[segment]
     found = mitigation.mitigation_rows(
         estimator,
         matrix,
         truth,
-        pl.Series(person),
-        assign_folds(pl.Series(person), _FOLDS, seed=seed, strata=codes),
-        pl.DataFrame({"participant": panel.person}).with_columns(labels),
+        pl.Series(segment),
+        assign_folds(pl.Series(segment), _FOLDS, seed=seed, strata=codes),
+        pl.DataFrame({"participant": panel.participant}).with_columns(labels),
         criteria,
         Runner(),
         seed=seed,
@@ -177,13 +177,13 @@ def mitigate(
         config={**config, "kind": decoded.kind, "threshold": threshold, "benefit": benefit},
         inputs=[intake.describe(panel, usable)],
     )
-    sample = TrainingRows(matrix, truth, person, codes, row_weights)
-    sample = sample.take(mitigation.rows_of_a_sample(pl.Series(person), max_rows, seed=seed)[0])
+    sample = TrainingRows(matrix, truth, segment, codes, row_weights)
+    sample = sample.take(mitigation.rows_of_a_sample(pl.Series(segment), max_rows, seed=seed)[0])
     plain = mitigation.unmitigated(sample, terms)
     # A method that could not be judged on held-out people is not handed out.
     judged = [method for method in wanted if method in result.estimates["condition"]]
     fitted = {UNMITIGATED: plain} | {method: mitigation.mitigated(method, sample, plain) for method in judged}
-    known = mitigation.known_groups(intake.column(group), labels.gather(panel.unit))
+    known = mitigation.known_groups(intake.column(group), labels.gather(panel.segment))
     names = mitigation.constrained_groups(grouping)
     return Mitigations(
         result,

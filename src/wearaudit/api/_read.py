@@ -170,7 +170,7 @@ def read_studies(sources: Sequence[Any], **reading: Unpack[ReadingOptions]) -> l
             f"{len(absent)} of the {len(leaving)} participants to leave out are in none of the studies. "
             "Check their spelling, with letter case and leading zeros."
         )
-    return [read(study, exclude=people) for study, people in zip(studies, found, strict=True)]
+    return [read(study, exclude=participants) for study, participants in zip(studies, found, strict=True)]
 
 
 def _is_cohort(source: object) -> bool:
@@ -180,7 +180,7 @@ def _is_cohort(source: object) -> bool:
 
 
 def _leaving(exclude: Iterable[str], exclude_file: StrPath | None) -> frozenset[str]:
-    return frozenset(_listed(exclude) + ([] if exclude_file is None else _people_in(exclude_file)))
+    return frozenset(_listed(exclude) + ([] if exclude_file is None else _participants_in(exclude_file)))
 
 
 def _location(source: StrPath) -> StrPath:
@@ -219,11 +219,11 @@ def _listed(values: Iterable[str]) -> list[str]:
     return [values] if isinstance(values, str) else [str(value) for value in values]
 
 
-def _people_in(path: StrPath) -> list[str]:
+def _participants_in(path: StrPath) -> list[str]:
     """Read a table with a participant column, or a bare list of one identifier a line."""
     table = Table(path)
     column = match_column(table.columns, "participant")
     if column is None and len(table.columns) > 1:
         raise InputError(f"{table.name} must have a column 'participant', or one participant a line.")
-    people = table.read(text=[column or table.columns[0]]).to_series().drop_nulls().to_list()
-    return people if column else [*table.columns, *people]
+    participants = table.read(text=[column or table.columns[0]]).to_series().drop_nulls().to_list()
+    return participants if column else [*table.columns, *participants]

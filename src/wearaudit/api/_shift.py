@@ -14,7 +14,7 @@ from wearaudit.bias.metrics import Intake, Outputs, Value, refuse_respelled
 from wearaudit.config import load_config
 from wearaudit.errors import InputError
 from wearaudit.report import Result
-from wearaudit.stats import Row, Skipped, person_codes
+from wearaudit.stats import Row, Skipped, participant_codes
 from wearaudit.tables import Table, TableSource, find_column
 from wearaudit.transfer import Measure, ScoredTable, explain_shift
 
@@ -111,13 +111,13 @@ def shift(
         outputs.append(read.take(complete))
     outputs[0].check_thresholds()
 
-    identifiers = pl.concat(intake.people.gather(intake.person) for intake in intakes)
+    identifiers = pl.concat(intake.participants.gather(intake.participant) for intake in intakes)
     refuse_respelled(identifiers, f"Column '{participant}' of the two tables")
-    person, names = person_codes(identifiers), _names(source, target)
-    columns = encoded([_stacked(intakes, name) for name in features], person, config.min_group)
-    sides = [slice(len(intakes[0].person)), slice(len(intakes[0].person), None)]
+    codes, names = participant_codes(identifiers), _names(source, target)
+    columns = encoded([_stacked(intakes, name) for name in features], codes, config.min_group)
+    sides = [slice(len(intakes[0].participant)), slice(len(intakes[0].participant), None)]
     scored = [
-        ScoredTable(name, read.scored(person[side])[0], columns[side].to_numpy(), read.label is not None)
+        ScoredTable(name, read.scored(codes[side])[0], columns[side].to_numpy(), read.label is not None)
         for name, read, side in zip(names, outputs, sides, strict=True)
     ]
     measure = Measure(metric, threshold or 0.0, config.min_group, config.transfer.max_drop)
@@ -136,8 +136,8 @@ def shift(
         inputs=[
             {
                 "name": name,
-                "n_participants": len(intake.people),
-                "n_rows": len(intake.person),
+                "n_participants": len(intake.participants),
+                "n_rows": len(intake.participant),
                 "dropped": {reason: count for reason, count in intake.dropped.items() if count},
             }
             for name, intake in zip(names, intakes, strict=True)

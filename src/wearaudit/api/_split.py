@@ -15,14 +15,16 @@ def split_cohort(cohort: Cohort, column: str, min_group: int, *, prefix: str = "
 
     Unless a column has that name, ``year`` is the year of each participant's first day.
     """
-    people = cohort.participants
+    participants = cohort.participants
     if cohort.calendar and column_key(column) == _YEAR and _YEAR not in cohort.attributes:
         first = pl.concat(
             bucket.daily().group_by("participant").agg(year=pl.col("date").min().dt.year())
             for bucket in cohort.buckets
         )
-        people = people.join(first, on="participant", how="left", maintain_order="left")
-    values = people[find_column(people.columns[1:], column, table=f"The participants table of {cohort.name}")]
+        participants = participants.join(first, on="participant", how="left", maintain_order="left")
+    values = participants[
+        find_column(participants.columns[1:], column, table=f"The participants table of {cohort.name}")
+    ]
     parts = groups_of(values, min_group=min_group, codes=values.n_unique() <= MOST_GROUPS)
     names = in_display_order(parts.unique())
     if not 2 <= len(set(names) - {UNKNOWN}) <= MOST_GROUPS:
@@ -31,6 +33,6 @@ def split_cohort(cohort: Cohort, column: str, min_group: int, *, prefix: str = "
             f"with at least {min_group} participants each. Merge its values, or choose another column."
         )
     return [
-        cohort.subset(people["participant"].filter(parts == name)).renamed(f"{prefix}{name}")
+        cohort.subset(participants["participant"].filter(parts == name)).renamed(f"{prefix}{name}")
         for name in names
     ]

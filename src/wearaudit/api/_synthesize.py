@@ -115,8 +115,8 @@ def synthesize(
     )
     # Someone with two records would otherwise move every sum twice as far as the guarantee allows.
     repeats = second_recordings(study, runner)
-    people = study.participants["participant"]
-    once = study.subset(people.filter(~people.is_in(repeats.implode()))) if len(repeats) else study
+    everyone = study.participants["participant"]
+    once = study.subset(everyone.filter(~everyone.is_in(repeats.implode()))) if len(repeats) else study
     summaries = summarise_for(once, request, runner)
     expected = forecast(summaries, request)
     if on_forecast:

@@ -127,8 +127,8 @@ def validate(
     )
     intake = columns.read(opened, independent_rows=independent_rows, missing=missing, real_values=real_values)
     if options.exclude:
-        withdrew = intake.people.cast(pl.String).is_in(list(options.exclude)).to_numpy()
-        intake = intake.take(~withdrew[intake.person], "rows of participants who were excluded")
+        withdrew = intake.participants.cast(pl.String).is_in(list(options.exclude)).to_numpy()
+        intake = intake.take(~withdrew[intake.participant], "rows of participants who were excluded")
     if cohort:
         intake = with_study(intake, cohort, columns.joined)
     outputs = _outputs(intake, columns, model, threshold, positive, kind, as_pandas=hasattr(table, "iloc"))

@@ -24,9 +24,9 @@ def withdraw(cohort: StrPath, participants: str | Iterable[str]) -> Cohort:
     participants
         Their identifiers. If one is not in the cohort, nothing changes.
     """
-    people = frozenset(name.strip() for name in names_of(participants))
-    if not people:
+    leaving = frozenset(name.strip() for name in names_of(participants))
+    if not leaving:
         raise InputError("No participant was named, so there is nobody to remove.")
-    left = withdraw_from(cohort, people)
+    left = withdraw_from(cohort, leaving)
     clear_cache()
     return left

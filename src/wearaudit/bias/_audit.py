@@ -86,7 +86,7 @@ def _flow(study: Study, problem: Problem, wear: WearSummary, sample: Sample | No
     n_outcomes, n_readable = (int((wear.totals[name] > 0).sum()) for name in ("outcomes", "windows"))
     steps = enrolment(study.cohort) | {"no outcome": n_outcomes, "no signals to read": n_readable}
     if sample and sample.inputs is not None:
-        steps["not sampled"] = len(np.unique(sample.person))
+        steps["not sampled"] = len(np.unique(sample.participant))
     else:
         steps["too few to model"] = 0
     return flow_rows("bias model", steps, task=problem.task.name)

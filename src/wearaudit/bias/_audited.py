@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wearaudit.bias.metrics import Comparison, Outcomes
+from wearaudit.bias.metrics import GroupComparison, Outcomes
 from wearaudit.groups import Wording, gap_row
 from wearaudit.stats import RATIO_BAND, Band, Estimate, Statistic, linear_combination, logarithm
 
@@ -19,7 +19,7 @@ class Audited:
     model: str
     variant: str
     outcomes: Outcomes
-    comparisons: list[Comparison]
+    comparisons: list[GroupComparison]
 
     @property
     def keys(self) -> dict[str, Any]:
@@ -27,7 +27,7 @@ class Audited:
         return {"model": self.model, "variant": self.variant}
 
 
-def pair_of(comparison: Comparison, metric: str, group: str, reference: str) -> Pair:
+def pair_of(comparison: GroupComparison, metric: str, group: str, reference: str) -> Pair:
     """Return a metric in a group and in the reference."""
     return comparison.statistic(metric, group), comparison.statistic(metric, reference)
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from wearaudit._arrays import Array
 from wearaudit.bias._sample import Sample
 from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.features import Windows
 from wearaudit.models import (
-    Array,
     Examples,
     FoldSplit,
     Learner,
@@ -60,12 +60,12 @@ class Training:
 
     def features(self, rows: Array, kind: str = "table", *, aware: bool = False) -> Array:
         """Return what a model reads in some rows. An aware one reads the groups too, at every step."""
-        inputs, person = self.inputs[rows], self.sample.person[rows]
+        inputs, participant = self.inputs[rows], self.sample.participant[rows]
         if isinstance(inputs, Windows):
             inputs = inputs.sequences(self.hours_per_step) if kind == "sequences" else inputs.table()
         if not aware:
             return inputs
-        groups = np.hstack([codes[person, None] == np.arange(codes.max() + 1) for codes in self.codes])
+        groups = np.hstack([codes[participant, None] == np.arange(codes.max() + 1) for codes in self.codes])
         if inputs.ndim == 3:
             groups = np.repeat(groups[:, None], inputs.shape[1], axis=1)
         return np.concatenate([inputs, groups], axis=-1, dtype=np.float32)
@@ -80,7 +80,7 @@ class Training:
         That is a network's state, or else the score again.
         """
         features = partial(self.features, kind=learner.reads, aware=aware)
-        scorer = learner.fit(Examples(features(rows), label[rows], self.sample.person[rows]), seed=seed)
+        scorer = learner.fit(Examples(features(rows), label[rows], self.sample.participant[rows]), seed=seed)
 
         def score(others: Array) -> Array:
             blocks = np.split(others, range(_ROWS_AT_ONCE, len(others), _ROWS_AT_ONCE))
@@ -116,7 +116,7 @@ def _score_fold(training: Training, learner: Learner, aware: bool, split: FoldSp
         network = learner.reads == "sequences"
         trained = model(train) if network else _unseen_output(training, learner, train, label, split.seed)
         for codes in training.codes:
-            seen, met = codes[sample.person[train]], codes[sample.person[test]]
+            seen, met = codes[sample.participant[train]], codes[sample.participant[test]]
             scores.append(_personalise(trained, label[train], seen, tested, met, learner.numeric))
     return _outcome_scale(np.column_stack(scores), learner)
 
@@ -136,8 +136,8 @@ def _unseen_output(training: Training, learner: Learner, rows: Array, label: Arr
             return np.zeros(len(rows))
         return training.fit(learner, rows[split.train], label, seed)(rows[split.test])[:, 0]
 
-    person = np.unique(training.sample.person[rows], return_inverse=True)[1]
-    half = np.random.default_rng(seed).permutation(person.max() + 1)[person] % 2
+    participant = np.unique(training.sample.participant[rows], return_inverse=True)[1]
+    half = np.random.default_rng(seed).permutation(participant.max() + 1)[participant] % 2
     scores = cross_fit(score_half, half, seed=seed)
     offset, slope = head_change(scores[:, None], scores, label[rows], numeric=learner.numeric)
     scores += offset + slope * scores
@@ -163,9 +163,9 @@ def scores_unseen(
     return runner.map(partial(_fit_without, training, learner), groups, title="Leaving groups out")
 
 
-def _fit_without(training: Training, learner: Learner, people: Array) -> Array:
+def _fit_without(training: Training, learner: Learner, participants: Array) -> Array:
     sample, scores = training.sample, []
-    inside = np.isin(sample.person, people)
+    inside = np.isin(sample.participant, participants)
     for repeat, cuts in enumerate(sample.by_row(sample.cuts)):
         seed = seed_of_repeat(training.seed, repeat)
         model = training.fit(learner, training.thinned(~inside, seed), sample.label_from(cuts), seed)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from wearaudit.bias._audited import Audited
-from wearaudit.bias.metrics import Comparison
+from wearaudit.bias.metrics import GroupComparison
 from wearaudit.performance import Scored
 from wearaudit.stats import Band, Estimate, Row, difference
 
@@ -52,7 +52,7 @@ def beyond_chance(rows: Iterable[Row], unaware: Audited, scored: Scored) -> Iter
         yield replace(row, p_value=max(row.p_value, p_value))
 
 
-def _departures(comparison: Comparison) -> dict[str | None, float]:
+def _departures(comparison: GroupComparison) -> dict[str | None, float]:
     """Return the p-value of each group whose calibration or ranking clearly differs from the reference's."""
     found: dict[str | None, float] = {}
     for group, reference in comparison.grouping.pairs:

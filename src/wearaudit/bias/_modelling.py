@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Array
 from wearaudit.bias._audited import Audited
 from wearaudit.bias._crossfit import Scores, Training, variant_scores
 from wearaudit.bias._evidence import beyond_chance
-from wearaudit.bias._sample import FEWEST_PEOPLE, Sample
+from wearaudit.bias._sample import FEWEST_PARTICIPANTS, Sample
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study, age_and_sex
 from wearaudit.bias._task import Problem
 from wearaudit.bias._wear import WearSummary
-from wearaudit.bias.metrics import Comparison, Outcomes
+from wearaudit.bias.metrics import GroupComparison, Outcomes
 from wearaudit.bias.sources._aggregation import aggregation, data_ratios, paper_intersections, subgroup_search
 from wearaudit.bias.sources._deployment import absent_groups, reweighted, unseen_groups
 from wearaudit.bias.sources._evaluation import evaluation
@@ -24,9 +25,9 @@ from wearaudit.bias.sources._representation import step_threshold, uneven_sampli
 from wearaudit.cohort import is_device
 from wearaudit.execution import Runner
 from wearaudit.groups import Grouping
-from wearaudit.models import NEURAL_REMEDY, Array, Learner, has_torch
+from wearaudit.models import NEURAL_REMEDY, Learner, has_torch
 from wearaudit.performance import Scored, Standards, curve_rows, performance_rows
-from wearaudit.stats import Estimate, Row, Skipped, person_codes
+from wearaudit.stats import Estimate, Row, Skipped, participant_codes
 
 MODEL_SECTIONS = (
     "bias.aggregation",
@@ -42,18 +43,18 @@ def model_rows(
     study: Study, problem: Problem, sample: Sample, wear: WearSummary, runner: Runner, estimator: Any
 ) -> Iterator[Row]:
     """Yield everything that rests on labelled rows."""
-    n_rows = np.bincount(sample.person, minlength=len(study.everyone)).astype(np.float64)
-    weight = study.day_weight(n_rows)[sample.person]
+    n_rows = np.bincount(sample.participant, minlength=len(study.everyone)).astype(np.float64)
+    weight = study.day_weight(n_rows)[sample.participant]
     data = Outcomes(
         study.everyone,
-        sample.person,
+        sample.participant,
         sample.label,
         weight=None if (weight == 1).all() else weight,
         kind="regression" if sample.task.numeric else "binary",
         own_metrics=study.own_metrics,
     )
-    groupings = [grouping.counted(data.n_people) for grouping in study.groupings]
-    comparisons = [Comparison(data, grouping, study.criteria) for grouping in groupings]
+    groupings = [grouping.counted(data.n_participants) for grouping in study.groupings]
+    comparisons = [GroupComparison(data, grouping, study.criteria) for grouping in groupings]
     yield from uneven_sampling(data, comparisons)
     yield from step_threshold(study, sample, int(np.count_nonzero(n_rows)))
     yield from absent_groups(study, n_rows > 0)
@@ -69,7 +70,7 @@ def model_rows(
             if section != "bias.deployment"
         )
     yield from data_ratios(comparisons)
-    codes = np.array([person_codes(labels) for labels in study.cohort.groups.values()], dtype=np.int16)
+    codes = np.array([participant_codes(labels) for labels in study.cohort.groups.values()], dtype=np.int16)
     training = Training.of(sample, sample.inputs, codes, study.config)
     rows = list(_learner_rows(study, training, data, groupings, wear, runner, estimator))
     yield from rows
@@ -83,7 +84,9 @@ def _learners(study: Study, sample: Sample, estimator: Any) -> list[Learner]:
     learners = []
     if estimator is not None:
         learners.append(Learner.of(estimator, numeric=numeric))
-    elif sample.task.per_participant or ("boosted" in settings.models and len(sample.person) < _FEW_ROWS):
+    elif sample.task.per_participant or (
+        "boosted" in settings.models and len(sample.participant) < _FEW_ROWS
+    ):
         learners.append(Learner.shallow_trees(numeric=numeric))
     elif "boosted" in settings.models:
         # A few thousand people support no larger trees.
@@ -125,7 +128,7 @@ def _learner_rows(
 def _scored(sample: Sample, data: Outcomes, scores: Array) -> Scored:
     first, *repeats = scores.astype(np.float64)
     label = data.label if sample.task.numeric else data.label == 1
-    return replace(Scored.of(sample.person, label, first, data.weight), repeats=tuple(repeats))
+    return replace(Scored.of(sample.participant, label, first, data.weight), repeats=tuple(repeats))
 
 
 def _performance(
@@ -141,8 +144,8 @@ def _performance(
     adjust = age_and_sex(study.cohort)
     yield from performance_rows(
         scored,
-        adjust=adjust[sorted(adjust.columns)][sample.person] if adjust.width else None,
-        shortcuts={name: columns[sample.person] for name, columns in shortcuts.items()},
+        adjust=adjust[sorted(adjust.columns)][sample.participant] if adjust.width else None,
+        shortcuts={name: columns[sample.participant] for name, columns in shortcuts.items()},
         probabilities=learner.gives_probability,
         reads_past_labels=task.is_recorded,
         min_group=study.config.min_group,
@@ -176,14 +179,14 @@ def _mitigation(
         return
     from wearaudit.bias.mitigation import mitigation_rows
 
-    sample, people = training.sample, study.cohort.participants["participant"]
+    sample, participants = training.sample, study.cohort.participants["participant"]
     yield from mitigation_rows(
         estimator,
-        training.features(np.arange(len(sample.person))),
+        training.features(np.arange(len(sample.participant))),
         np.array([sample.label_from(cut) for cut in sample.cuts[0]]),
-        people.gather(sample.person),
+        participants.gather(sample.participant),
         sample.folds[0],
-        pl.DataFrame([people, *(study.cohort.groups[name] for name in attributes)]),
+        pl.DataFrame([participants, *(study.cohort.groups[name] for name in attributes)]),
         study.criteria,
         runner,
         seed=training.seed,
@@ -205,7 +208,7 @@ def _audited(
 ) -> Audited:
     outcomes = data.scored(scores, threshold)
     return Audited(
-        model, variant, outcomes, [Comparison(outcomes, each, study.criteria) for each in groupings]
+        model, variant, outcomes, [GroupComparison(outcomes, each, study.criteria) for each in groupings]
     )
 
 
@@ -235,7 +238,7 @@ def _score_thresholds(study: Study, sample: Sample) -> Array:
 
 
 def _why_no_model(study: Study, problem: Problem, sample: Sample) -> tuple[str, str]:
-    fewest, task = max(study.config.min_group, FEWEST_PEOPLE), problem.task
+    fewest, task = max(study.config.min_group, FEWEST_PARTICIPANTS), problem.task
     if sample.inputs is not None:
         unit = "participant" if task.per_participant else "day"
         remedy = "Change `bias.step_threshold`." if task.is_activity else f"Add {unit}s with another label."

@@ -6,17 +6,18 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Array
 from wearaudit.bias._task import Problem
 from wearaudit.cohort import Bucket, Cohort
 from wearaudit.config import Config, WearRules
 from wearaudit.execution import Runner
-from wearaudit.features import Task, Windows, person_rows, record_summaries, windows_of
-from wearaudit.models import Array, n_repeats, repeated_folds
-from wearaudit.stats import sample_note, sample_people
+from wearaudit.features import Task, Windows, participant_rows, record_summaries, windows_of
+from wearaudit.models import n_repeats, repeated_folds
+from wearaudit.stats import sample_note, sample_participants
 
 # 256 MiB of single precision, however wide a window is.
 _MOST_VALUES = 2**26
-FEWEST_PEOPLE = 5
+FEWEST_PARTICIPANTS = 5
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Sample:
 
     Attributes
     ----------
-    person
+    participant
         Each row's place in `Cohort.participants`.
     folds
         ``[repeat, row]``.
@@ -39,7 +40,7 @@ class Sample:
     """
 
     task: Task
-    person: Array
+    participant: Array
     outcome: Array
     folds: Array
     cuts: Array
@@ -64,23 +65,23 @@ def draw_sample(
     cohort: Cohort, problem: Problem, totals: pl.DataFrame, config: Config, runner: Runner
 ) -> Sample | None:
     """Gather the rows of everyone, or of as many people as the limit on windows allows."""
-    task, people = problem.task, cohort.participants["participant"]
-    readable = (totals["windows"] > 0).sum() >= max(config.min_group, FEWEST_PEOPLE)
+    task, participants = problem.task, cohort.participants["participant"]
+    readable = (totals["windows"] > 0).sum() >= max(config.min_group, FEWEST_PARTICIPANTS)
     counts = totals["windows" if readable else "outcomes"]
-    eligible = people.filter(counts > 0)
+    eligible = participants.filter(counts > 0)
     if eligible.is_empty():
         return None
     limit = min(config.bias.max_windows, _MOST_VALUES // max(problem.layout.width, 1))
-    n_drawn = max(int(eligible.len() * limit / counts.sum()), 4 * FEWEST_PEOPLE)
-    drawn = sample_people(eligible, n_drawn, seed=config.seed)
+    n_drawn = max(int(eligible.len() * limit / counts.sum()), 4 * FEWEST_PARTICIPANTS)
+    drawn = sample_participants(eligible, n_drawn, seed=config.seed)
     rows, inputs = runner.cached(_gather, cohort, problem, drawn.to_list(), readable, config.wear, runner)
-    person, outcome = person_rows(rows, people), rows["outcome"].to_numpy()
+    participant, outcome = participant_rows(rows, participants), rows["outcome"].to_numpy()
     n_folds, strata = (
         min(config.bias.folds, drawn.len()),
         None if task.is_activity or task.numeric else outcome,
     )
     folds = repeated_folds(
-        person, n_folds, config.repeats or n_repeats(len(person)), seed=config.seed, strata=strata
+        participant, n_folds, config.repeats or n_repeats(len(participant)), seed=config.seed, strata=strata
     )
     cuts = np.ones((len(folds), n_folds))
     if task.is_activity:
@@ -89,13 +90,20 @@ def draw_sample(
             cuts[repeat, fold] = fixed or np.median(
                 outcome[folds[repeat] != fold] if n_folds > 1 else outcome
             )
-    return Sample(task, person, outcome, folds, cuts, inputs, sample_note(drawn.len(), eligible.len()))
+    return Sample(task, participant, outcome, folds, cuts, inputs, sample_note(drawn.len(), eligible.len()))
 
 
 def _gather(
-    cohort: Cohort, problem: Problem, people: list[str], readable: bool, rules: WearRules, runner: Runner
+    cohort: Cohort,
+    problem: Problem,
+    participants: list[str],
+    readable: bool,
+    rules: WearRules,
+    runner: Runner,
 ) -> tuple[pl.DataFrame, Windows | Array | None]:
-    read = partial(_of_bucket, problem=problem, people=pl.Series(people), readable=readable, rules=rules)
+    read = partial(
+        _of_bucket, problem=problem, participants=pl.Series(participants), readable=readable, rules=rules
+    )
     parts, inputs = zip(*runner.map(read, cohort.buckets, title="Reading the models' inputs"), strict=True)
     rows = pl.concat(parts, rechunk=True)
     if not readable:
@@ -104,10 +112,12 @@ def _gather(
 
 
 def _of_bucket(
-    bucket: Bucket, *, problem: Problem, people: pl.Series, readable: bool, rules: WearRules
+    bucket: Bucket, *, problem: Problem, participants: pl.Series, readable: bool, rules: WearRules
 ) -> tuple[pl.DataFrame, Windows | Array | None]:
     rows, has_inputs = problem.outcomes(bucket, rules)
-    rows = rows.filter(rows["participant"].is_in(people.implode()) & pl.Series(has_inputs | (not readable)))
+    rows = rows.filter(
+        rows["participant"].is_in(participants.implode()) & pl.Series(has_inputs | (not readable))
+    )
     if not readable:
         return rows, None
     layout = problem.layout

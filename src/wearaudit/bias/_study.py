@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.bias._task import choose_task
 from wearaudit.bias.metrics import Claim, Criteria
 from wearaudit.catalogue import GroupMetric
@@ -20,9 +21,7 @@ from wearaudit.populations import Match, age_span, reference_populations
 from wearaudit.stats import (
     DIFFERENCE_BAND,
     RATIO_BAND,
-    Codes,
     Estimate,
-    Floats,
     Scale,
     Statistic,
     Support,
@@ -34,14 +33,14 @@ ATTRIBUTES_REMEDY = "Add a participants table with columns such as sex and age."
 
 
 #: A statistic of some people, given a factor on everyone's weight.
-OfPeople = Callable[[Codes, Floats], Statistic]
+OfParticipants = Callable[[Codes, Floats], Statistic]
 
 
 class Gap(NamedTuple):
     """A metric of any set of people, and how groups are compared on it. With no claim, it has no verdict."""
 
     metric: str
-    of: OfPeople
+    of: OfParticipants
     contrast: Contrast
     claim: Claim | None
 
@@ -70,22 +69,22 @@ class Study:
     @classmethod
     def of(cls, cohort: GroupedCohort, config: Config, own_metrics: tuple[GroupMetric, ...] = ()) -> "Study":
         """Apply the settings to a cohort."""
-        settings, people = config.bias, cohort.enrolled.participants
+        settings, participants = config.bias, cohort.enrolled.participants
         task = choose_task(cohort, config)
         benefit = settings.benefit
         if benefit is None and task:
             benefit = True if task.is_activity else False if task.name == "mortality" else None
-        ages = age_span(people["age"] if "age" in people.columns else None)
+        ages = age_span(participants["age"] if "age" in participants.columns else None)
         if settings.ages:
             ages = settings.ages[0], settings.ages[1] + 1
         cuts = settings.cuts.get("age", (65,) if settings.preset else ())
-        counted = people["participant"].is_in(cohort.participants["participant"].implode())
+        counted = participants["participant"].is_in(cohort.participants["participant"].implode())
         matches: dict[str, dict[str, Match]] = {}
         hidden = {}
         for population in reference_populations(config.population):
             found = matches[population.name] = {}
             for name in audited_attributes(cohort, config):
-                match = population.match(people[name], ages=ages, cuts=cuts)
+                match = population.match(participants[name], ages=ages, cuts=cuts)
                 if match and (groups := match.groups.filter(counted)).count():
                     found[name] = replace(match, groups=groups)
                     hidden[population.name, name] = set(match.groups.filter(~counted).drop_nulls())
@@ -121,7 +120,7 @@ class Study:
         """Return the weight of one of each person's days, given how many they have."""
         return self.weight / np.maximum(n_days, 1) if self.config.bias.weigh == "people" else self.weight
 
-    def mean(self, sums: Any, counts: Any, scale: Scale, signal: str | None = None) -> OfPeople:
+    def mean(self, sums: Any, counts: Any, scale: Scale, signal: str | None = None) -> OfParticipants:
         """Return the function that gives a weighted mean over any people, from a sum and a count each.
 
         Where people weigh alike, the mean of a `signal` is the one that the transfer audit gives too.
@@ -131,9 +130,11 @@ class Study:
         top, bottom = weight * np.asarray(sums), weight * counts
         alike = signal and bottom.any() and np.allclose(bottom[bottom > 0], bottom.max())
 
-        def of(people: Codes, factor: Floats) -> Statistic:
-            found = ratio_of_sums((top * factor)[people], (bottom * factor)[people], people, scale=scale)
-            return replace(found, supports=(Support.of(found.people, signal),)) if alike else found
+        def of(participants: Codes, factor: Floats) -> Statistic:
+            found = ratio_of_sums(
+                (top * factor)[participants], (bottom * factor)[participants], participants, scale=scale
+            )
+            return replace(found, supports=(Support.of(found.participants, signal),)) if alike else found
 
         return of
 
@@ -144,20 +145,24 @@ class Study:
         ones, standard = np.ones(len(self.everyone)), self.criteria.standard
         band = RATIO_BAND if gap.contrast == "ratio" else DIFFERENCE_BAND
         whole = gap.of(self.everyone, ones)
-        measured = np.isin(self.everyone, whole.people)
+        measured = np.isin(self.everyone, whole.participants)
 
-        def statistic(people: Codes, factor: Floats) -> Statistic:
-            found = gap.of(people, factor)
+        def statistic(participants: Codes, factor: Floats) -> Statistic:
+            found = gap.of(participants, factor)
             return found if found.supports else found.among(whole)
 
         def rows(grouping: Grouping) -> Iterator[Estimate]:
-            members = {name: people[measured[people]] for name, people in grouping.members.items()}
+            members = {
+                name: participants[measured[participants]] for name, participants in grouping.members.items()
+            }
             reference = members[grouping.reference]
 
             def standardised(group: str) -> Statistic | None:
-                people = members[group], reference
+                participants = members[group], reference
                 factor = (
-                    standard.weights(grouping.attribute, *people, grouping.min_group) if standard else None
+                    standard.weights(grouping.attribute, *participants, grouping.min_group)
+                    if standard
+                    else None
                 )
                 return None if factor is None else reweighted(statistic(reference, factor), factor)
 
@@ -165,7 +170,7 @@ class Study:
             return group_rows(
                 section,
                 gap.metric,
-                grouping.counted(lambda people: int(measured[people].sum())),
+                grouping.counted(lambda participants: int(measured[participants].sum())),
                 lambda group: statistic(members[group], ones),
                 {gap.contrast: band if gap.claim else None},
                 standardised=standardised if adjusting else None,

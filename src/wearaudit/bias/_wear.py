@@ -13,7 +13,7 @@ from wearaudit.bias._task import Problem
 from wearaudit.cohort import MOVEMENT, Bucket, Cohort
 from wearaudit.config import WearRules
 from wearaudit.execution import Runner
-from wearaudit.features import WEAR_SIGNALS, person_rows, valid_days
+from wearaudit.features import WEAR_SIGNALS, participant_rows, valid_days
 
 
 @dataclass(frozen=True)
@@ -71,21 +71,21 @@ def summarise_wear(cohort: Cohort, problem: Problem | None, rules: WearRules, ru
 
 
 def _of_bucket(bucket: Bucket, *, problem: Problem | None, rules: WearRules) -> tuple[pl.DataFrame, ...]:
-    people, daily, wear = bucket.participants()["participant"], bucket.daily(), bucket.wear()
+    participants, daily, wear = bucket.participants()["participant"], bucket.daily(), bucket.wear()
     signals, intraday = bucket.manifest.daily_signals, list(bucket.manifest.intraday_signals)
 
-    def total(person: NDArray[np.int64], values: Any = None) -> NDArray[np.float64]:
-        return np.bincount(person, values, people.len()).astype(np.float64)
+    def total(participant: NDArray[np.int64], values: Any = None) -> NDArray[np.float64]:
+        return np.bincount(participant, values, participants.len()).astype(np.float64)
 
-    person, wearer = person_rows(daily, people), person_rows(wear, people)
-    first, last = np.full(people.len(), np.inf), np.full(people.len(), -np.inf)
-    np.minimum.at(first, person, day := daily["day"].to_numpy().astype(np.float64))
-    np.maximum.at(last, person, day)
-    totals = {"span": np.maximum(last - first + 1, 0), "valid": np.zeros(people.len())}
+    participant, wearer = participant_rows(daily, participants), participant_rows(wear, participants)
+    first, last = np.full(participants.len(), np.inf), np.full(participants.len(), -np.inf)
+    np.minimum.at(first, participant, day := daily["day"].to_numpy().astype(np.float64))
+    np.maximum.at(last, participant, day)
+    totals = {"span": np.maximum(last - first + 1, 0), "valid": np.zeros(participants.len())}
     if signal := main_signal(signals):
         keys = ["participant", "day"]
         valid = daily.join(valid_days(bucket, signal, rules), on=keys, how="semi", maintain_order="left")
-        totals["valid"] = total(worn := person_rows(valid, people))
+        totals["valid"] = total(worn := participant_rows(valid, participants))
         if signal in MOVEMENT:
             totals["movement"] = total(worn, valid[signal].to_numpy())
         if signal == "steps":
@@ -93,17 +93,21 @@ def _of_bucket(bucket: Bucket, *, problem: Problem | None, rules: WearRules) -> 
             totals |= {"steps": total(worn, steps), "steps_squared": total(worn, steps**2)}
     if set(WEAR_SIGNALS) <= set(signals):
         both = daily.drop_nulls(list(WEAR_SIGNALS))
-        totals |= {name: total(person_rows(both, people), both[name].to_numpy()) for name in WEAR_SIGNALS}
+        totals |= {
+            name: total(participant_rows(both, participants), both[name].to_numpy()) for name in WEAR_SIGNALS
+        }
     if problem:
         days, windowed = problem.outcomes(bucket, rules)
-        whose = person_rows(days, people)
+        whose = participant_rows(days, participants)
         totals |= {"outcomes": total(whose), "windows": total(whose, windowed)}
         outcome = days["outcome"].to_numpy()
         totals |= {"outcome": total(whose, outcome), "outcome_squared": total(whose, outcome**2)}
     hours = {name: wear[name].fill_null(0).to_numpy() for name in intraday}
     return (
         pl.DataFrame(totals),
-        pl.DataFrame({name: total(person, daily[name].is_not_null()).astype(np.int32) for name in signals}),
+        pl.DataFrame(
+            {name: total(participant, daily[name].is_not_null()).astype(np.int32) for name in signals}
+        ),
         pl.DataFrame({name: total(wearer, values) for name, values in hours.items()}),
         pl.DataFrame({name: total(wearer, values > 0) for name, values in hours.items()}),
         _sources(bucket, main_signal(bucket.manifest.sourced_signals)),

@@ -23,7 +23,7 @@ class Bucket:
     index: int
     checksums: Checksums
     #: The participants that a subset keeps of it. None stands for all.
-    people: tuple[str, ...] | None = None
+    subset: tuple[str, ...] | None = None
 
     @property
     def cache_key(self) -> tuple[str, int]:
@@ -78,9 +78,9 @@ class Bucket:
         # The footer says whose the rows are, which spares the costliest column.
         n_rows = json.loads(parquet.metadata.metadata[ROWS_BY_PARTICIPANT.encode()])
         sizes = np.fromiter(n_rows.values(), np.intp)
-        people = pl.Series("participant", list(n_rows), pl.String)
-        readings = Readings.of(frame, (people, np.cumsum(sizes) - sizes))
-        return readings if self.people is None else readings.among(pl.Series(self.people, dtype=pl.String))
+        participants = pl.Series("participant", list(n_rows), pl.String)
+        readings = Readings.of(frame, (participants, np.cumsum(sizes) - sizes))
+        return readings if self.subset is None else readings.among(pl.Series(self.subset, dtype=pl.String))
 
     def n_days(self) -> int:
         """Return the number of rows of `daily`, without decoding its signals."""
@@ -90,10 +90,10 @@ class Bucket:
         return self._decoded(self.store.read(file_of(table, self.index), self.checksums), columns)
 
     def _decoded(self, data: bytes, columns: Sequence[str] | None) -> pl.DataFrame:
-        if self.people is None:
+        if self.subset is None:
             return pl.read_parquet(data, columns=list(columns) if columns else None)
         frame = pl.read_parquet(data, columns=list({"participant", *columns}) if columns else None)
-        frame = frame.filter(pl.col("participant").is_in(pl.Series(self.people, dtype=pl.String).implode()))
+        frame = frame.filter(pl.col("participant").is_in(pl.Series(self.subset, dtype=pl.String).implode()))
         return frame[list(columns)] if columns else frame
 
     def _intraday(self, signal: str) -> bytes:

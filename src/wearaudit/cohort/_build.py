@@ -41,7 +41,7 @@ class _Gathered:
     """The parts seen so far: small ones in memory, and the rest spilled."""
 
     spill: Spill
-    people: list[pl.DataFrame] = field(default_factory=list)
+    described: list[pl.DataFrame] = field(default_factory=list)
     vetted: set[str] = field(default_factory=set)
     dropped: Counter[str] = field(default_factory=Counter)
     notes: dict[str, None] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class _Gathered:
             case FileAccount():
                 self.account.append(part)
             case Piece("participants"):
-                self.people.append(conform(part, self.dropped))
+                self.described.append(conform(part, self.dropped))
                 self.vetted.update(part.vetted)
             case Piece(table, frame, signal):
                 if signal in (*DAY_KEYS, "date", "weekday"):
@@ -82,17 +82,17 @@ class _Gathered:
 
     def participants(self, sizes: pl.DataFrame) -> pl.DataFrame:
         """Return everyone who appears in any table, sorted, with their attributes."""
-        people = sizes.select("participant")
-        if self.people:
-            described = pl.concat(self.people, how="diagonal_relaxed").select(
+        participants = sizes.select("participant")
+        if self.described:
+            described = pl.concat(self.described, how="diagonal_relaxed").select(
                 "participant", pl.exclude("participant")
             )
             described = merge_rows(described.unique(), ["participant"], "participants", self.dropped)
             self.dropped.update(impossible_attributes(described))
             described, identifiers = tidy_participants(described, self.vetted)
             self.identifiers |= identifiers
-            people = people.join(described, on="participant", how="full", coalesce=True)
-        return people.sort("participant")
+            participants = participants.join(described, on="participant", how="full", coalesce=True)
+        return participants.sort("participant")
 
 
 def write_cohort(parts: Iterable[Part], folder: Path, heading: Heading, bucket_rows: int) -> None:
@@ -105,13 +105,13 @@ def write_cohort(parts: Iterable[Part], folder: Path, heading: Heading, bucket_r
         for part in parts:
             seen.add(part)
         sizes = spill.finish()
-        people = seen.participants(sizes)
-        if not people.height and not seen.extras:
+        participants = seen.participants(sizes)
+        if not participants.height and not seen.extras:
             reasons = "".join(f" Left out: {count:,} {reason}." for reason, count in (+seen.dropped).items())
             raise InputError(f"Study '{heading.name}' has no usable rows.{reasons}")
         signals = sorted(signal for _, signal in spill.schemas if signal is not None)
         writer = BucketWriter(spill, folder, signals, bucket_rows, seen.declared)
-        buckets = Runner().map(writer, _plan(people, sizes, bucket_rows), title="Storing")
+        buckets = Runner().map(writer, _plan(participants, sizes, bucket_rows), title="Storing")
     checksums = {file: checksum for bucket in buckets for file, checksum in bucket.checksums.items()}
     for index, frame in enumerate(seen.extras.values()):
         write_table(frame, folder / file_of("extra", index))
@@ -124,7 +124,7 @@ def write_cohort(parts: Iterable[Part], folder: Path, heading: Heading, bucket_r
         calendar=True in seen.clocks,
         has_weekday=True in seen.clocks or "weekday" in daily,
         n_buckets=len(buckets),
-        n_participants=people.height,
+        n_participants=participants.height,
         n_days=sum(bucket.n_days for bucket in buckets),
         daily_signals=tuple(name for name in daily if name not in (*DAY_KEYS, "weekday")),
         intraday_signals={
@@ -146,17 +146,19 @@ def write_cohort(parts: Iterable[Part], folder: Path, heading: Heading, bucket_r
     write_manifest(folder, manifest, checksums)
 
 
-def _plan(people: pl.DataFrame, sizes: pl.DataFrame, bucket_rows: int) -> list[tuple[int, pl.DataFrame, int]]:
+def _plan(
+    participants: pl.DataFrame, sizes: pl.DataFrame, bucket_rows: int
+) -> list[tuple[int, pl.DataFrame, int]]:
     """Cut the sorted participants into ranges of at most `bucket_rows` rows, or of one person."""
-    rows = people.select("participant").join(sizes, on="participant", how="left", maintain_order="left")
+    rows = participants.select("participant").join(sizes, on="participant", how="left", maintain_order="left")
     tasks: list[tuple[int, pl.DataFrame, int]] = []
     start = n_rows = 0
     for place, size in enumerate(rows["size"].fill_null(1)):
         if n_rows and n_rows + size > bucket_rows:
-            tasks.append((len(tasks), people[start:place], n_rows))
+            tasks.append((len(tasks), participants[start:place], n_rows))
             start, n_rows = place, 0
         n_rows += size
-    return [*tasks, (len(tasks), people[start:], n_rows)]
+    return [*tasks, (len(tasks), participants[start:], n_rows)]
 
 
 def _resolution(seconds: list[float]) -> int:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wearaudit.cohort._conform import keep
 from wearaudit.cohort._signals import Signal
-from wearaudit.cohort._slots import Readings, people_runs
+from wearaudit.cohort._slots import Readings, participants_runs
 
 _GAPS_SAMPLED = 5_000
 
@@ -43,11 +43,11 @@ def merge_rows(frame: pl.DataFrame, keys: Sequence[str], table: str, dropped: Co
 
 def _ascending(frame: pl.DataFrame, keys: Sequence[str]) -> bool:
     """Tell whether rows are sorted by participant and perhaps a second key, with no key repeated."""
-    people, first_rows = people_runs(frame)
-    if not people.is_sorted():
+    participants, first_rows = participants_runs(frame)
+    if not participants.is_sorted():
         return False
     if len(keys) == 1:
-        return len(people) == frame.height
+        return len(participants) == frame.height
     rising = np.diff(frame[keys[1]].to_physical().to_numpy()) > 0
     rising[first_rows[1:] - 1] = True
     return bool(rising.all())
@@ -75,9 +75,9 @@ def clean_readings(
         order = keys + [name for name in readings.columns if name not in keys]
         readings = readings.sort(order, descending=[name == "value" for name in order])
     # Gaps are measured first: a stuck device must not pass for a slow one once its readings are gone.
-    people, first_rows = people_runs(readings)
+    participants, first_rows = participants_runs(readings)
     seconds = _usual_gaps(readings["time"].to_physical().to_numpy(), first_rows)
-    gaps = pl.DataFrame([people, pl.Series("seconds", seconds, nan_to_null=True)])
+    gaps = pl.DataFrame([participants, pl.Series("seconds", seconds, nan_to_null=True)])
     value = pl.col("value")
     readings = keep(
         readings, value.is_between(known.low, known.high) & value.is_finite(), impossible, dropped
@@ -107,27 +107,31 @@ def _one_a_time(
 def _usual_gaps(milliseconds: NDArray[np.int64], first_rows: NDArray[np.intp]) -> NDArray[np.float64]:
     """Take each person's lower quartile of gaps, since devices leave out readings but do not add any."""
     seconds = np.full(first_rows.size, np.nan)
-    for person, times in enumerate(np.split(milliseconds, first_rows[1:])):
+    for participant, times in enumerate(np.split(milliseconds, first_rows[1:])):
         gaps = np.diff(times[:_GAPS_SAMPLED])
         if (gaps := gaps[gaps > 0]).size:
-            seconds[person] = np.partition(gaps, gaps.size // 4)[gaps.size // 4] / 1000
+            seconds[participant] = np.partition(gaps, gaps.size // 4)[gaps.size // 4] / 1000
     return seconds
 
 
 def _reachable(readings: pl.DataFrame, gaps: pl.DataFrame, known: Signal) -> NDArray[np.bool_]:
     """Mark the counts that a person can reach, both in the time that they span and in their clock hour."""
     values, times = readings["value"].to_numpy(), readings["time"].to_physical().to_numpy()
-    people, first_rows = people_runs(readings)
-    usual = gaps["seconds"].filter(gaps["participant"].is_in(people.implode())).fill_null(np.inf).to_numpy()
+    participants, first_rows = participants_runs(readings)
+    usual = (
+        gaps["seconds"].filter(gaps["participant"].is_in(participants.implode())).fill_null(np.inf).to_numpy()
+    )
     reachable = np.ones(values.size, dtype=bool)
     # Whether a stamp opens or closes its interval is unknown, so a reading may span the longer of its gaps.
     large = np.flatnonzero(values > known.per_minute)
-    person = np.searchsorted(first_rows, large, side="right") - 1
-    before = times[large] - times[np.maximum(large - 1, first_rows[person])]
-    after = times[np.minimum(large + 1, np.append(first_rows[1:], values.size)[person] - 1)] - times[large]
-    span = np.maximum(np.maximum(before, after) / 1000, usual[person])
+    participant = np.searchsorted(first_rows, large, side="right") - 1
+    before = times[large] - times[np.maximum(large - 1, first_rows[participant])]
+    after = (
+        times[np.minimum(large + 1, np.append(first_rows[1:], values.size)[participant] - 1)] - times[large]
+    )
+    span = np.maximum(np.maximum(before, after) / 1000, usual[participant])
     reachable[large] = values[large] <= known.per_minute * span / 60
-    hours = Readings(people, first_rows, times, values * reachable).slots(3600)
-    limit = known.per_hour * np.maximum(usual[hours.person] / 3600, 1)
+    hours = Readings(participants, first_rows, times, values * reachable).slots(3600)
+    limit = known.per_hour * np.maximum(usual[hours.participant] / 3600, 1)
     reachable &= np.repeat(hours.total <= limit, hours.n_readings)
     return reachable

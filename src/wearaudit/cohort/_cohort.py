@@ -16,7 +16,7 @@ from wearaudit.cohort._manifest import Manifest, ReleaseRecord
 from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece
 from wearaudit.cohort._signals import Signal
 from wearaudit.cohort._store import ACCOUNT, COHORT_FILES, Checksums, Store, bucket_files, digest_of, file_of
-from wearaudit.cohort._withdrawals import remembered, without_people
+from wearaudit.cohort._withdrawals import remembered, without_participants
 
 BUCKET_ROWS = 1_000_000
 
@@ -123,13 +123,13 @@ class Cohort:
     def buckets(self) -> list[Bucket]:
         """Ranges of whole participants, in sorted order. There is at least one."""
         selection = self.selection or dict.fromkeys(range(self.manifest.n_buckets))
-        return [self._bucket(index, people) for index, people in selection.items()]
+        return [self._bucket(index, participants) for index, participants in selection.items()]
 
-    def _bucket(self, index: int, people: tuple[str, ...] | None) -> Bucket:
+    def _bucket(self, index: int, participants: tuple[str, ...] | None) -> Bucket:
         # A bucket travels to a worker with each task, so it carries no checksums but its own.
         files = bucket_files(index, len(self.intraday_signals))
         return Bucket(
-            self.store, self.manifest, index, {file: self.checksums[file] for file in files}, people
+            self.store, self.manifest, index, {file: self.checksums[file] for file in files}, participants
         )
 
     def subset(self, participants: Iterable[str]) -> Self:
@@ -147,7 +147,7 @@ class Cohort:
         for bucket in self.buckets:
             held = bucket.participants()["participant"].to_list()
             if kept := [participant for participant in held if participant in wanted]:
-                selection[bucket.index] = bucket.people if kept == held else tuple(kept)
+                selection[bucket.index] = bucket.subset if kept == held else tuple(kept)
                 everyone += kept
         if len(everyone) == self.manifest.n_participants:
             return self
@@ -300,7 +300,7 @@ def _build(
     heading = replace(heading, withdrawals=remembered(earlier, adding=without))
     folder = writing(store.location) if out is None else staged(out, owned=COHORT_FILES, private=True)
     with folder as path:
-        write_cohort(without_people(parts, without, earlier), path, heading, bucket_rows)
+        write_cohort(without_participants(parts, without, earlier), path, heading, bucket_rows)
         if check:
             check(open_cohort(path))
     return Cohort(store, *store.open())

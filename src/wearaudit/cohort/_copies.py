@@ -5,7 +5,7 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from wearaudit.stats import Codes, Floats
+from wearaudit._arrays import Codes, Floats
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _CHUNK = 100_000
@@ -24,12 +24,12 @@ _DAYS_PER_BIT = 1.2
 _CHANCE_HOLDERS = 8
 
 
-def copies(person: Codes, day: Codes, values: Floats, *, most_holders: int) -> Codes:
+def copies(participant: Codes, day: Codes, values: Floats, *, most_holders: int) -> Codes:
     """Return a row with the two codes of each pair whose values are equal, rescaled or slightly disturbed.
 
     Parameters
     ----------
-    person, day, values
+    participant, day, values
         The days that have the signal, sorted.
     most_holders
         What more people than this share is a device's default or a common timetable, not a copy.
@@ -37,12 +37,12 @@ def copies(person: Codes, day: Codes, values: Floats, *, most_holders: int) -> C
     if not len(values):
         return np.empty((0, 2), dtype=np.intp)
     values = values.clip(-1e15, 1e15)
-    equal = _distinct(person[_equal_runs(person, values, most_holders)])
-    rows = _alike_runs(person, values, most_holders)
-    candidates = _distinct(np.column_stack([person[rows], np.diff(day[rows])]))
+    equal = _distinct(participant[_equal_runs(participant, values, most_holders)])
+    rows = _alike_runs(participant, values, most_holders)
+    candidates = _distinct(np.column_stack([participant[rows], np.diff(day[rows])]))
     known = set(map(tuple, equal.tolist()))
     needed_bits = 2 * float(np.log2(len(values))) - 1 + _SPARE_BITS
-    first_rows = person.searchsorted(np.arange(person[-1] + 2))
+    first_rows = participant.searchsorted(np.arange(participant[-1] + 2))
 
     def match(first: int, second: int, shift: int) -> bool:
         one, other = (slice(*first_rows[code : code + 2]) for code in (first, second))
@@ -55,7 +55,7 @@ def copies(person: Codes, day: Codes, values: Floats, *, most_holders: int) -> C
     return np.vstack([equal, altered[(n_partners[altered] < most_holders).all(axis=1)]])
 
 
-def _equal_runs(person: Codes, values: Floats, most_holders: int) -> Codes:
+def _equal_runs(participant: Codes, values: Floats, most_holders: int) -> Codes:
     """Return the pairs of rows from which two people's whole-number values are equal for a telling run.
 
     A run of recorded days tells when its day-to-day changes are improbable enough: about a week of steps,
@@ -71,18 +71,18 @@ def _equal_runs(person: Codes, values: Floats, most_holders: int) -> Codes:
     if typical * _LONGEST_RUN < _EQUAL_BITS:
         return np.empty((0, 2), dtype=np.intp)
     length = int(np.clip(np.ceil(_EQUAL_BITS / typical) + 2, _SHORTEST_RUN, _LONGEST_RUN))
-    rows = _meetings(person, whole, length, most_holders)
+    rows = _meetings(participant, whole, length, most_holders)
     evidence = bits[changes].cumsum()
     return np.asarray(rows[evidence[rows[:, 0] + length - 1] - evidence[rows[:, 0]] >= _EQUAL_BITS])
 
 
-def _alike_runs(person: Codes, values: Floats, most_holders: int) -> Codes:
+def _alike_runs(participant: Codes, values: Floats, most_holders: int) -> Codes:
     """Return the pairs of rows from which two people's values rise and fall together, in proportion."""
     length = int(np.ceil(_DAYS_PER_BIT * np.log2(len(values) + 1)))
     # A person's first change is from another's last day, and is left out.
-    later = np.flatnonzero(person[1:] == person[:-1]) + 1
+    later = np.flatnonzero(participant[1:] == participant[:-1]) + 1
     changes = values[later] - values[later - 1]
-    rows = _meetings(person[later], changes > 0, length, most_holders + _CHANCE_HOLDERS)
+    rows = _meetings(participant[later], changes > 0, length, most_holders + _CHANCE_HOLDERS)
 
     def close(pairs: Codes) -> NDArray[np.bool_]:
         runs = sliding_window_view(changes, length)[pairs].astype(np.float64)
@@ -94,7 +94,9 @@ def _alike_runs(person: Codes, values: Floats, most_holders: int) -> Codes:
     return later[np.vstack([pairs[close(pairs)] for pairs in np.array_split(rows, len(rows) // _CHUNK + 1)])]
 
 
-def _meetings(person: Codes, symbols: NDArray[np.int64 | np.bool_], length: int, most_runs: int) -> Codes:
+def _meetings(
+    participant: Codes, symbols: NDArray[np.int64 | np.bool_], length: int, most_runs: int
+) -> Codes:
     """Return the pairs of rows at which two people start one run of symbols, unless that run is common."""
     n_runs = max(len(symbols) - length + 1, 0)
     run = np.zeros(n_runs, dtype=np.uint64)
@@ -104,7 +106,7 @@ def _meetings(person: Codes, symbols: NDArray[np.int64 | np.bool_], length: int,
     # Sorting hashes with the row in their lowest bits is several times faster than a join or an argsort.
     row_mask = np.uint64(2 ** n_runs.bit_length() - 1)
     keys = run & ~row_mask | np.arange(n_runs, dtype=np.uint64)
-    keys = np.sort(keys[person[:n_runs] == person[length - 1 :][:n_runs]])
+    keys = np.sort(keys[participant[:n_runs] == participant[length - 1 :][:n_runs]])
     edges = np.flatnonzero(np.diff(keys[1:] ^ keys[:-1] <= row_mask, prepend=False, append=False))
     starts, sizes = edges[::2], edges[1::2] - edges[::2] + 1
     places = [
@@ -113,7 +115,7 @@ def _meetings(person: Codes, symbols: NDArray[np.int64 | np.bool_], length: int,
     ]
     rows = (keys[np.vstack(places)] & row_mask).astype(np.intp)
     first, second = rows.T
-    return np.asarray(rows[(run[first] == run[second]) & (person[first] != person[second])])
+    return np.asarray(rows[(run[first] == run[second]) & (participant[first] != participant[second])])
 
 
 def _evidence_bits(first: Floats, second: Floats) -> float:

@@ -39,7 +39,7 @@ def night_heart_rate(heart_rate: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFr
     days, row = pulse.days()
     moving = steps.filter(at_night & (pl.col("value") > 0))
     minutes = pl.DataFrame(
-        {"participant": pulse.people.gather(pulse.person), "minute": pulse.slot, "row": row}
+        {"participant": pulse.participants.gather(pulse.participant), "minute": pulse.slot, "row": row}
     ).with_columns(value=pl.Series(pulse.values("heart_rate")))
     still = minutes.join(
         moving.select("participant", minute=pl.col("time").to_physical() // 60_000),

@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes
 from wearaudit.cohort._bucket import Bucket
 from wearaudit.cohort._cohort import Cohort
 from wearaudit.cohort._copies import copies
 from wearaudit.cohort._parts import DAY_KEYS
 from wearaudit.cohort._signals import SIGNALS
 from wearaudit.execution import Runner
-from wearaudit.stats import Codes
 
 # Identifiers whose numbers fill this much of their range were counted out, and repeat between studies.
 _COUNTER_DENSITY = 0.01
@@ -65,10 +65,10 @@ def _days(cohort: Cohort, runner: Runner) -> tuple[pl.DataFrame, Codes]:
         else max(_MOST_DAYS // facts.n_participants, _FEWEST_DAYS_EACH)
     )
     read = runner.map(partial(_first_days, most), cohort.buckets, title="Seeking people recorded twice")
-    people = cohort.participants["participant"]
-    code = pl.col("participant").cast(pl.Enum(people)).to_physical().cast(pl.Int64)
+    participants = cohort.participants["participant"]
+    code = pl.col("participant").cast(pl.Enum(participants)).to_physical().cast(pl.Int64)
     days, counts = (pl.concat(frames).with_columns(code) for frames in zip(*read, strict=True))
-    return days, np.bincount(counts["participant"], counts["len"], len(people)).astype(np.intp)
+    return days, np.bincount(counts["participant"], counts["len"], len(participants)).astype(np.intp)
 
 
 def _first_days(most: int, bucket: Bucket) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -76,7 +76,9 @@ class GroupedCohort(Cohort):
 
     def describe(self) -> dict[str, Any]:
         """Return the facts that a report states, with how many people do not count and why."""
-        left_out = {reason: len(people) for reason, people in self.left_out.items() if len(people)}
+        left_out = {
+            reason: len(participants) for reason, participants in self.left_out.items() if len(participants)
+        }
         return super().describe() | {
             "n_enrolled": self.enrolled.manifest.n_participants,
             "left_out": left_out,
@@ -105,15 +107,15 @@ def grouped(cohort: Cohort, config: Config, runner: Runner, outcome: str | None 
     if isinstance(cohort, GroupedCohort):
         return cohort
     repeats = runner.cached(second_recordings, cohort, runner)
-    people = cohort.participants.filter(~pl.col("participant").is_in(repeats.implode()))
+    participants = cohort.participants.filter(~pl.col("participant").is_in(repeats.implode()))
     names = [name for name in audited_attributes(cohort, config) if name != outcome]
-    labels, references, ungrouped = _form_groups(people.select(names[:MOST_ATTRIBUTES]), config)
+    labels, references, ungrouped = _form_groups(participants.select(names[:MOST_ATTRIBUTES]), config)
     if len(names) > MOST_ATTRIBUTES:
         ungrouped.append(
             (f"Only the first {MOST_ATTRIBUTES} of {len(names)} attributes were audited.", CHOICE_REMEDY)
         )
     hidden = pl.Series(
-        standing_out(labels, config.min_group) if labels else [False] * len(people), dtype=pl.Boolean
+        standing_out(labels, config.min_group) if labels else [False] * len(participants), dtype=pl.Boolean
     )
     kept = {}
     for groups in (each.filter(~hidden) for each in labels):
@@ -121,7 +123,7 @@ def grouped(cohort: Cohort, config: Config, runner: Runner, outcome: str | None 
             kept[groups.name] = groups
         else:
             ungrouped.append(_undivided(groups.name, config))
-    view = cohort.subset(people["participant"].filter(~hidden))
+    view = cohort.subset(participants["participant"].filter(~hidden))
     return GroupedCohort(
         **{field.name: getattr(view, field.name) for field in fields(view)},
         enrolled=cohort,
@@ -130,17 +132,17 @@ def grouped(cohort: Cohort, config: Config, runner: Runner, outcome: str | None 
             name: Grouping.of(each, config.min_group, references[name]) for name, each in kept.items()
         },
         named_references=config.bias.reference,
-        left_out={RECORDED_TWICE: repeats, STANDING_OUT: people["participant"].filter(hidden)},
+        left_out={RECORDED_TWICE: repeats, STANDING_OUT: participants["participant"].filter(hidden)},
         ungrouped=tuple(ungrouped),
     )
 
 
 def _form_groups(
-    people: pl.DataFrame, config: Config
+    participants: pl.DataFrame, config: Config
 ) -> tuple[list[pl.Series], dict[str, str | None], list[tuple[str, str]]]:
     """Put people in groups, by the preset, the configured cuts or the defaults."""
     settings, labels, references, ungrouped = config.bias, [], {}, []
-    for values in people:
+    for values in participants:
         name, cuts = values.name, settings.cuts.get(values.name, ())
         if unusable := sorted(set(cuts) - set(usable_cuts(values, cuts))):
             listed = ", ".join(f"{cut:g}" for cut in unusable)

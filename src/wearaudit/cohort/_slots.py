@@ -21,17 +21,17 @@ class Slots:
     ----------
     seconds
         The length of a slot.
-    people
+    participants
         The participants, in order.
-    person, slot
-        For each slot, its place in `people`, and its number counted from the epoch.
+    participant, slot
+        For each slot, its place in `participants`, and its number counted from the epoch.
     total, n_readings
         For each slot, the sum and the number of its readings.
     """
 
     seconds: int
-    people: pl.Series
-    person: NDArray[np.intp]
+    participants: pl.Series
+    participant: NDArray[np.intp]
     slot: NDArray[np.int64]
     total: NDArray[np.float64]
     n_readings: NDArray[np.intp]
@@ -45,12 +45,14 @@ class Slots:
         """Return `participant` and `day` of the days that hold a slot, and each slot's row among them."""
         day = self.slot // (DAY_SECONDS // self.seconds)
         opens = np.ones(day.size, dtype=bool)
-        opens[1:] = (day[1:] != day[:-1]) | (self.person[1:] != self.person[:-1])
-        days = pl.DataFrame([self.people.gather(self.person[opens]), pl.Series("day", day[opens], pl.Int32)])
+        opens[1:] = (day[1:] != day[:-1]) | (self.participant[1:] != self.participant[:-1])
+        days = pl.DataFrame(
+            [self.participants.gather(self.participant[opens]), pl.Series("day", day[opens], pl.Int32)]
+        )
         return days, np.cumsum(opens) - 1
 
 
-def people_runs(readings: pl.DataFrame) -> tuple[pl.Series, NDArray[np.intp]]:
+def participants_runs(readings: pl.DataFrame) -> tuple[pl.Series, NDArray[np.intp]]:
     """Return the participants of a sorted frame, and the first row of each."""
     runs = readings["participant"].rle().struct.unnest()
     lengths = runs["len"].to_numpy().astype(np.intp)
@@ -61,25 +63,30 @@ def people_runs(readings: pl.DataFrame) -> tuple[pl.Series, NDArray[np.intp]]:
 class Readings:
     """One signal as arrays, sorted by participant and time, with the row at which each person starts."""
 
-    people: pl.Series
+    participants: pl.Series
     first_rows: NDArray[np.intp]
     milliseconds: NDArray[np.int64]
     values: NDArray[np.float32]
 
     @classmethod
     def of(cls, frame: pl.DataFrame, runs: tuple[pl.Series, NDArray[np.intp]] | None = None) -> "Readings":
-        """View a sorted frame. It needs no `participant` column if its `people_runs` are given."""
+        """View a sorted frame. It needs no `participant` column if its `participants_runs` are given."""
         return cls(
-            *(runs or people_runs(frame)), frame["time"].to_physical().to_numpy(), frame["value"].to_numpy()
+            *(runs or participants_runs(frame)),
+            frame["time"].to_physical().to_numpy(),
+            frame["value"].to_numpy(),
         )
 
-    def among(self, people: pl.Series) -> "Readings":
+    def among(self, participants: pl.Series) -> "Readings":
         """Keep some participants."""
-        kept = self.people.is_in(people.implode())
+        kept = self.participants.is_in(participants.implode())
         sizes = np.diff(self.first_rows, append=self.values.size)
         rows, sizes = np.repeat(kept.to_numpy(), sizes), sizes[kept.to_numpy()]
         return Readings(
-            self.people.filter(kept), np.cumsum(sizes) - sizes, self.milliseconds[rows], self.values[rows]
+            self.participants.filter(kept),
+            np.cumsum(sizes) - sizes,
+            self.milliseconds[rows],
+            self.values[rows],
         )
 
     def slots(self, seconds: int) -> Slots:
@@ -93,8 +100,8 @@ class Readings:
         n_slots = np.diff(np.searchsorted(starts, self.first_rows), append=starts.size)
         return Slots(
             seconds,
-            self.people,
-            np.repeat(np.arange(len(self.people)), n_slots),
+            self.participants,
+            np.repeat(np.arange(len(self.participants)), n_slots),
             self.milliseconds[starts] // (seconds * 1000),
             np.add.reduceat(self.values, starts, dtype=np.float64),
             np.diff(starts, append=opens.size),

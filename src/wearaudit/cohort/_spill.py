@@ -20,13 +20,13 @@ class _File:
     """Rows sorted by participant. Text is costly to store, so whose they are stays in memory."""
 
     path: Path
-    people: pl.Series
+    participants: pl.Series
     n_rows: pl.Series
     #: The earliest and latest time of readings, in milliseconds.
     times: tuple[int, int]
 
     def scan(self, first: str, last: str) -> pl.LazyFrame | None:
-        start, end = bisect_left(self.people, first), bisect_right(self.people, last)
+        start, end = bisect_left(self.participants, first), bisect_right(self.participants, last)
         if start == end:
             return None
         n_rows = self.n_rows.to_numpy()
@@ -34,9 +34,9 @@ class _File:
             int(n_rows[:start].sum()), int(n_rows[start:end].sum())
         )
         if end - start == 1:
-            return rows.with_columns(participant=pl.lit(self.people[start]))
+            return rows.with_columns(participant=pl.lit(self.participants[start]))
         places = pl.Series(np.repeat(np.arange(start, end, dtype=np.uint32), n_rows[start:end]))
-        return rows.with_columns(participant=pl.lit(self.people).gather(places))
+        return rows.with_columns(participant=pl.lit(self.participants).gather(places))
 
 
 class Spill:

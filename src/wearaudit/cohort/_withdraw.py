@@ -9,7 +9,7 @@ from wearaudit.cohort._withdrawals import withdrew
 from wearaudit.errors import InputError
 
 
-def withdraw_from(location: StrPath, people: frozenset[str]) -> Cohort:
+def withdraw_from(location: StrPath, participants: frozenset[str]) -> Cohort:
     """Remove people from the cohort in a folder, and return what is left."""
     if "://" in str(location):
         raise InputError(f"'{location}' is a URL. Withdraw from a local copy, and put that in its place.")
@@ -27,11 +27,11 @@ def withdraw_from(location: StrPath, people: frozenset[str]) -> Cohort:
             )
         cohort = open_cohort(location)
         present = set(cohort.participants["participant"])
-        if absent := people - present:
+        if absent := participants - present:
             n_earlier = len(withdrew(absent, cohort.manifest.withdrawals))
             raise InputError(
-                f"{len(absent)} of the {len(people)} participants to remove are not in the cohort, so nobody "
-                "was removed. "
+                f"{len(absent)} of the {len(participants)} participants to remove are not in the cohort, "
+                "so nobody was removed. "
                 + (f"Of those, {n_earlier} withdrew earlier. " if n_earlier else "")
                 + (
                     "Check their spelling, with letter case and leading zeros."
@@ -39,6 +39,6 @@ def withdraw_from(location: StrPath, people: frozenset[str]) -> Cohort:
                     else ""
                 )
             )
-        if present <= people and not cohort.extras:
+        if present <= participants and not cohort.extras:
             raise InputError(f"Nobody would be left in the cohort. Delete its folder '{location}' instead.")
-        return rebuilt(cohort, location, people)
+        return rebuilt(cohort, location, participants)

@@ -38,9 +38,11 @@ def _digest(salt: str, participant: str) -> str:
     return hmac.digest(salt.encode(), participant.encode(errors="replace"), "sha256").hex()
 
 
-def without_people(parts: Iterable[Part], people: frozenset[str], earlier: Withdrawals) -> Iterator[Part]:
-    """Remove `people` and those who withdrew `earlier`. Each of `people` must occur, in case of a typo."""
-    if not people and not earlier:
+def without_participants(
+    parts: Iterable[Part], participants: frozenset[str], earlier: Withdrawals
+) -> Iterator[Part]:
+    """Remove `participants` and those who withdrew `earlier`. The former must occur, in case of a typo."""
+    if not participants and not earlier:
         yield from parts
         return
     identifier = pl.col("participant").cast(pl.String).str.strip_chars()
@@ -51,31 +53,31 @@ def without_people(parts: Iterable[Part], people: frozenset[str], earlier: Withd
         if isinstance(part, Piece):
             new = set(part.frame.select(identifier.unique().drop_nulls()).to_series()) - seen
             seen |= new
-            leaving |= (new & people) | withdrew(new, earlier)
+            leaving |= (new & participants) | withdrew(new, earlier)
             leaves = identifier.is_in(sorted(leaving)).fill_null(False) if leaving else pl.lit(False)
             yield replace(part, frame=part.frame.filter(~leaves))
         elif isinstance(part, FileAccount):
             account.append(part)
         else:
             yield part
-    if absent := people - seen - withdrew(people, earlier):
+    if absent := participants - seen - withdrew(participants, earlier):
         raise InputError(
-            f"{len(absent)} of the {len(people)} participants to leave out are not in the files. "
+            f"{len(absent)} of the {len(participants)} participants to leave out are not in the files. "
             "Check their spelling, with letter case and leading zeros."
         )
     yield from _masked(account, leaving)
-    yield Dropped("participants left out on request", len(leaving & people))
-    if returned := leaving - people:
+    yield Dropped("participants left out on request", len(leaving & participants))
+    if returned := leaving - participants:
         yield Dropped("participants left out because they withdrew earlier", len(returned))
         yield Note(
             "Participants who withdrew from an earlier import into the same folder were left out again."
         )
 
 
-def _masked(account: list[FileAccount], people: set[str]) -> list[FileAccount]:
+def _masked(account: list[FileAccount], participants: set[str]) -> list[FileAccount]:
     """Take identifiers out of the names of files, as in `steps_P017.csv`."""
-    if not people:
+    if not participants:
         return account
-    names = "|".join(map(re.escape, sorted(people, key=len, reverse=True)))
+    names = "|".join(map(re.escape, sorted(participants, key=len, reverse=True)))
     pattern = re.compile(rf"(?<![0-9])(?:{names})(?![0-9])", re.IGNORECASE)
     return [entry.model_copy(update={"file": pattern.sub("(withdrawn)", entry.file)}) for entry in account]

@@ -57,9 +57,13 @@ class BucketWriter:
 
     def __call__(self, task: tuple[int, pl.DataFrame, int]) -> WrittenBucket:
         """Write the bucket with this index, these participants and about this many rows."""
-        index, people, n_rows = task
+        index, participants, n_rows = task
         written = WrittenBucket()
-        span = (people["participant"][0], people["participant"][-1]) if people.height else ("", "")
+        span = (
+            (participants["participant"][0], participants["participant"][-1])
+            if participants.height
+            else ("", "")
+        )
         derived = self._intraday(index, span, n_rows, written)
         daily, labels = (
             merge_rows(self.spill.scan((table, None), *span).collect(), DAY_KEYS, table, written.dropped)
@@ -77,7 +81,12 @@ class BucketWriter:
         if derived:
             daily, wear = daily.sort(DAY_KEYS), wear.sort(DAY_KEYS)
         written.n_days = daily.height
-        for table, frame in {"participants": people, "daily": daily, "labels": labels, "wear": wear}.items():
+        for table, frame in {
+            "participants": participants,
+            "daily": daily,
+            "labels": labels,
+            "wear": wear,
+        }.items():
             write_table(frame, self.folder / file_of(table, index))
         for file in bucket_files(index, len(self.signals)):
             written.checksums[file] = checksum_of(self.folder / file)
@@ -101,11 +110,13 @@ class BucketWriter:
                     _append(files, paths[signal], readings, stack)
                     arrays = Readings.of(readings)
                     counts = np.diff(arrays.first_rows, append=readings.height).tolist()
-                    sizes[signal].update(dict(zip(arrays.people, counts, strict=True)))
+                    sizes[signal].update(dict(zip(arrays.participants, counts, strict=True)))
                     derived[signal].append(summarise_days(arrays, self.known(signal)))
                     if self.derives_resting and signal in _NIGHT_RULE_GAPS:
-                        people = gaps.filter(pl.col("seconds") <= _NIGHT_RULE_GAPS[signal])["participant"]
-                        fine[signal] = readings.filter(pl.col("participant").is_in(people.implode()))
+                        participants = gaps.filter(pl.col("seconds") <= _NIGHT_RULE_GAPS[signal])[
+                            "participant"
+                        ]
+                        fine[signal] = readings.filter(pl.col("participant").is_in(participants.implode()))
                 if fine:
                     derived[RESTING].append(night_heart_rate(**fine))
                     written.derived_resting |= derived[RESTING][-1].height > 0

@@ -23,7 +23,7 @@ from wearaudit.features._task import (
     known_signals,
 )
 from wearaudit.features._wear import valid_days
-from wearaudit.features._windows import WindowLayout, Windows, has_window, person_rows, windows_of
+from wearaudit.features._windows import WindowLayout, Windows, has_window, participant_rows, windows_of
 
 __all__ = [
     "ACTIVITY",
@@ -45,7 +45,7 @@ __all__ = [
     "known_signals",
     "lagged_z_scores",
     "latest_day",
-    "person_rows",
+    "participant_rows",
     "recent_levels",
     "record_summaries",
     "rhythm_measures",

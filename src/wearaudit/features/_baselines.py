@@ -50,8 +50,8 @@ class Timeline:
     @classmethod
     def of(cls, days: pl.DataFrame, *, reach: int) -> "Timeline":
         """Place the rows of a frame that is sorted by ``participant`` and ``day``."""
-        same_person = pl.col("participant") == pl.col("participant").shift()
-        gap = pl.when(same_person).then(pl.col("day").cast(pl.Int64).diff())
+        same_participant = pl.col("participant") == pl.col("participant").shift()
+        gap = pl.when(same_participant).then(pl.col("day").cast(pl.Int64).diff())
         places = days.select(gap.fill_null(reach + 2).clip(upper_bound=reach + 2).cum_sum())
         return cls(places.to_series().to_numpy(), int(places.max().item() or 0) + 2)
 

@@ -16,18 +16,18 @@ class DayGrid(NamedTuple):
     values: NDArray[np.float32]
 
 
-def day_grid(bucket: Bucket, signal: str, *, seconds: int, people: pl.Series | None = None) -> DayGrid:
+def day_grid(bucket: Bucket, signal: str, *, seconds: int, participants: pl.Series | None = None) -> DayGrid:
     """Return every day that has a reading, in slots of that many seconds. Counts add up; levels average.
 
     Parameters
     ----------
-    people
+    participants
         The participants to keep, if not all.
     """
     if DAY_SECONDS % seconds:
         raise ValueError(f"seconds must divide a day, got {seconds}.")
     readings = bucket.readings(signal)
-    slots = (readings if people is None else readings.among(people)).slots(seconds)
+    slots = (readings if participants is None else readings.among(participants)).slots(seconds)
     days, row = slots.days()
     values = np.full((days.height, DAY_SECONDS // seconds), np.nan, dtype=np.float32)
     values[row, slots.slot % values.shape[1]] = slots.values(bucket.signal(signal))

@@ -11,7 +11,7 @@ from wearaudit.cohort import DAY_KEYS, Bucket
 from wearaudit.config import WearRules
 from wearaudit.features._grid import day_grid
 from wearaudit.features._wear import valid_days
-from wearaudit.features._windows import person_rows
+from wearaudit.features._windows import participant_rows
 
 _HOURS = 24
 _HOURS_A_PART = 3
@@ -25,8 +25,8 @@ def record_summaries(
     The number of days is left out, as it tells how a study was run. Levels of counts enter as square
     roots, which tames their skew. NaN marks what a record is too thin to show.
     """
-    people, daily = bucket.participants().select("participant"), bucket.daily()
-    table, recorded = people, np.zeros(people.height, bool)
+    participants, daily = bucket.participants().select("participant"), bucket.daily()
+    table, recorded = participants, np.zeros(participants.height, bool)
     for signal in signals:
         worn = valid_days(bucket, signal, rules, step_floor=False)
         count = bucket.signal(signal).count
@@ -42,26 +42,26 @@ def record_summaries(
             **{f"{signal}: {name}": each for name, each in levels.items()}
         )
         table = table.join(found, on="participant", how="left", maintain_order="left")
-        recorded[person_rows(worn, people["participant"])] = True
+        recorded[participant_rows(worn, participants["participant"])] = True
         if signal in hourly:
-            measures = _hourly_measures(bucket, signal, worn, people["participant"], count)
+            measures = _hourly_measures(bucket, signal, worn, participants["participant"], count)
             table = table.hstack([pl.Series(f"{signal}: {name}", each) for name, each in measures.items()])
     return table.filter(recorded).with_columns(pl.exclude("participant").cast(pl.Float32).fill_null(np.nan))
 
 
 def _hourly_measures(
-    bucket: Bucket, signal: str, worn: pl.DataFrame, people: pl.Series, count: bool
+    bucket: Bucket, signal: str, worn: pl.DataFrame, participants: pl.Series, count: bool
 ) -> dict[str, Floats]:
     grid = day_grid(bucket, signal, seconds=3600)
     days = grid.days.with_row_index().join(worn, on=DAY_KEYS, how="semi", maintain_order="left")
     hours = grid.values[days["index"].to_numpy()].astype(np.float64)
-    person = person_rows(days, people)
-    levels, rhythm = rhythm_measures(hours, person, days["day"].to_numpy(), people.len())
+    participant = participant_rows(days, participants)
+    levels, rhythm = rhythm_measures(hours, participant, days["day"].to_numpy(), participants.len())
     return {name: np.sqrt(each.clip(0)) if count else each for name, each in levels.items()} | rhythm
 
 
 def rhythm_measures(
-    hours: Floats, person: NDArray[np.integer], day: NDArray[np.integer], n_people: int
+    hours: Floats, participant: NDArray[np.integer], day: NDArray[np.integer], n_participants: int
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """Return each person's levels by time of day, and their rhythm, from ``[day, hour]`` in sorted order.
 
@@ -80,14 +80,14 @@ def rhythm_measures(
 
     def mean(values: Floats) -> Floats:
         known = ~np.isnan(values)
-        total = np.bincount(person, np.where(known, values, 0).sum(axis=1), n_people)
-        return _ratio(total, np.bincount(person, known.sum(axis=1), n_people))
+        total = np.bincount(participant, np.where(known, values, 0).sum(axis=1), n_participants)
+        return _ratio(total, np.bincount(participant, known.sum(axis=1), n_participants))
 
     profile = np.column_stack([mean(hours[:, [hour]]) for hour in range(_HOURS)])
-    level = mean(hours)[person, None]
+    level = mean(hours)[participant, None]
     variance = mean((hours - level) ** 2)
-    explained = mean(np.where(np.isnan(hours), np.nan, profile[person] - level) ** 2)
-    follows = (np.diff(person, prepend=-1) == 0) & (np.diff(day, prepend=0) == 1)
+    explained = mean(np.where(np.isnan(hours), np.nan, profile[participant] - level) ** 2)
+    follows = (np.diff(participant, prepend=-1) == 0) & (np.diff(day, prepend=0) == 1)
     before_midnight = np.where(follows, np.roll(hours[:, -1], 1), np.nan)
     steps = np.diff(hours, axis=1, prepend=before_midnight[:, None])
     most, least = np.fmax.reduce(_spans(profile, 10), axis=1), np.fmin.reduce(_spans(profile, 5), axis=1)

@@ -56,9 +56,13 @@ class Task:
     def outcomes(self, bucket: Bucket, rules: WearRules) -> pl.DataFrame:
         """Return `participant`, `day` unless it is `per_participant`, and `outcome`, where there is one."""
         if self.per_participant:
-            people = bucket.participants()
-            values = people[self.column] if self.numeric else _yes_or_no(people[self.column], self.positive)
-            table = people.select("participant").with_columns(outcome=values)
+            participants = bucket.participants()
+            values = (
+                participants[self.column]
+                if self.numeric
+                else _yes_or_no(participants[self.column], self.positive)
+            )
+            table = participants.select("participant").with_columns(outcome=values)
         else:
             days = bucket.labels() if self.table == "labels" else bucket.daily()
             table = days.select(DAY_KEYS).with_columns(outcome=days[self.column])

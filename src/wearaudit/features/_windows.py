@@ -89,18 +89,20 @@ class Windows:
         return np.where(np.isin(signals, self.layout.counts), np.sqrt(np.abs(values)), values)
 
 
-def person_rows(frame: pl.DataFrame, people: pl.Series) -> NDArray[np.int64]:
-    """Return the place of each row's participant among `people`, who are sorted and include them all."""
+def participant_rows(frame: pl.DataFrame, participants: pl.Series) -> NDArray[np.int64]:
+    """Return the place of each row's participant in `participants`, who are sorted and include them all."""
     runs = frame["participant"].rle().struct.unnest()
-    places = people.search_sorted(runs["value"]).to_numpy().astype(np.int64)
+    places = participants.search_sorted(runs["value"]).to_numpy().astype(np.int64)
     return np.repeat(places, runs["len"].to_numpy())
 
 
-def _rows_before(targets: pl.DataFrame, days: pl.DataFrame, people: pl.Series, layout: WindowLayout) -> Any:
+def _rows_before(
+    targets: pl.DataFrame, days: pl.DataFrame, participants: pl.Series, layout: WindowLayout
+) -> Any:
     """Return ``[target, day of its window]``: that day's row in the sorted `days`, or -1."""
 
     def keys(frame: pl.DataFrame) -> NDArray[np.int64]:
-        return np.asarray((person_rows(frame, people) << 33) + frame["day"].to_numpy())
+        return np.asarray((participant_rows(frame, participants) << 33) + frame["day"].to_numpy())
 
     held = np.append(keys(days), np.iinfo(np.int64).max)
     wanted = keys(targets)[:, None] - layout.lag - np.arange(layout.n_days)[::-1]
@@ -112,30 +114,30 @@ def has_window(
     bucket: Bucket, targets: pl.DataFrame, layout: WindowLayout, rules: WearRules
 ) -> NDArray[np.bool_]:
     """Tell which of the `participant` and `day` in `targets` follow enough worn days."""
-    people = bucket.participants()["participant"]
+    participants = bucket.participants()["participant"]
     found = np.zeros(targets.height, dtype=bool)
     for signal in ("steps",) if layout.worn_steps else layout.signals:
         days = valid_days(bucket, signal, rules, step_floor=layout.worn_steps)
-        worn = _rows_before(targets, days, people, layout) >= 0
+        worn = _rows_before(targets, days, participants, layout) >= 0
         found |= worn.all(axis=1) if layout.worn_steps else worn.any(axis=1)
     return found
 
 
 def windows_of(bucket: Bucket, targets: pl.DataFrame, layout: WindowLayout, rules: WearRules) -> Windows:
     """Return the window of each target. A day that fails a signal's wear rule keeps only its hours."""
-    people, table = bucket.participants()["participant"], bucket.daily()
+    participants, table = bucket.participants()["participant"], bucket.daily()
     daily = np.full((targets.height, layout.n_days, len(layout.signals)), np.nan, dtype=np.float32)
     hourly = np.full((targets.height, layout.n_days, _HOURS, len(layout.hourly)), np.nan, dtype=np.float32)
     if targets.is_empty():
         return Windows(layout, daily, hourly)
-    rows = _rows_before(targets, table, people, layout)
+    rows = _rows_before(targets, table, participants, layout)
     for at, signal in enumerate(layout.signals):
         days = valid_days(bucket, signal, rules, step_floor=layout.worn_steps)
-        worn = _rows_before(targets, days, people, layout) >= 0
+        worn = _rows_before(targets, days, participants, layout) >= 0
         daily[worn, at] = table[signal].cast(pl.Float32).to_numpy()[rows[worn]]
     for at, signal in enumerate(layout.hourly):
-        grid = day_grid(bucket, signal, seconds=3600, people=targets["participant"].unique())
-        rows = _rows_before(targets, grid.days, people, layout)
+        grid = day_grid(bucket, signal, seconds=3600, participants=targets["participant"].unique())
+        rows = _rows_before(targets, grid.days, participants, layout)
         hourly[rows >= 0, :, at] = grid.values[rows[rows >= 0]]
     # A signal without stated limits can exceed single precision.
     daily[np.isinf(daily)] = np.nan

@@ -3,7 +3,7 @@
 from wearaudit.groups._bands import CUSTOMARY_CUTS, Span, band_labels, default_cuts, parse_band, parse_bands
 from wearaudit.groups._compare import Contrast, Wording, gap_row, group_rows
 from wearaudit.groups._disclosure import STANDING_OUT, standing_out, withhold_exposing
-from wearaudit.groups._exposure import exposed_people
+from wearaudit.groups._exposure import exposed_participants
 from wearaudit.groups._grouping import Grouping
 from wearaudit.groups._labels import (
     POOLED,
@@ -50,7 +50,7 @@ __all__ = [
     "census_ethnicity",
     "default_cuts",
     "denies_hispanic",
-    "exposed_people",
+    "exposed_participants",
     "gap_row",
     "group_rows",
     "groups_of",

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from wearaudit.stats import Floats
+from wearaudit._arrays import Floats
 
 Span = tuple[float, float]
 

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.groups._exposure import exposed_people
-from wearaudit.stats import Codes, Estimate, Support, person_codes
+from wearaudit._arrays import Codes
+from wearaudit.groups._exposure import exposed_participants
+from wearaudit.stats import Estimate, Support, participant_codes
 
 STANDING_OUT = "participants whose attributes would make them stand out"
 _MOST_LEFT_OUT = 0.1
@@ -20,7 +21,7 @@ _TOO_FEW = "Hidden, because it rests on fewer than {} participants with one of t
 
 
 def standing_out(
-    labels: Sequence[pl.Series], min_group: int, owners: Codes | None = None
+    labels: Sequence[pl.Series], min_group: int, participant_of: Codes | None = None
 ) -> NDArray[np.bool_]:
     """Mark the people to leave out of a whole run, given at least one attribute's groups.
 
@@ -29,8 +30,8 @@ def standing_out(
 
     Parameters
     ----------
-    owners
-        Where the labels are of parts of people, such as their days on one device, whose each part is.
+    participant_of
+        Where the labels are of segments of people, such as their days on one device, whose each segment is.
 
     Examples
     --------
@@ -38,23 +39,23 @@ def standing_out(
     >>> np.flatnonzero(standing_out([sex], 5)).tolist()
     [40]
     """
-    person = np.arange(len(labels[0])) if owners is None else owners
-    codes = [person_codes(groups) for groups in labels]
+    participant = np.arange(len(labels[0])) if participant_of is None else participant_of
+    codes = [participant_codes(groups) for groups in labels]
     sets = [np.flatnonzero(each == code) for each in codes for code in range(each.max(initial=-1) + 1)]
-    limit, marked = _MOST_LEFT_OUT * len(np.unique(person)), np.zeros(len(person), bool)
+    limit, marked = _MOST_LEFT_OUT * len(np.unique(participant)), np.zeros(len(participant), bool)
     while True:
         kept = [members[~marked[members]] for members in sets]
         # Small groups go first, since that often protects everyone else.
         held = (
-            np.unique(person[members][: len(members) if owners is not None else min_group])
+            np.unique(participant[members][: len(members) if participant_of is not None else min_group])
             for members in kept
         )
-        exposed = np.concatenate([person[:0], *(people for people in held if len(people) < min_group)])
-        if not len(exposed) and not len(exposed := exposed_people(kept, min_group, owners)):
+        exposed = np.concatenate([participant[:0], *(each for each in held if len(each) < min_group)])
+        if not len(exposed) and not len(exposed := exposed_participants(kept, min_group, participant_of)):
             return marked
-        marked |= np.isin(person, exposed)
-        if len(np.unique(person[marked])) > limit:
-            return np.zeros(len(person), bool)
+        marked |= np.isin(participant, exposed)
+        if len(np.unique(participant[marked])) > limit:
+            return np.zeros(len(participant), bool)
 
 
 def withhold_exposing(estimates: Iterable[Estimate], min_group: int) -> list[Estimate]:
@@ -101,7 +102,9 @@ def _hidden(row: Estimate, reason: str | None) -> Estimate:
 
 def _unsafe(supports: tuple[Support, ...], min_group: int) -> list[Support]:
     """Return the supports that isolate a few people when they join the safe ones before them."""
-    owners = None if supports[0].owners is None else np.frombuffer(supports[0].owners, np.intp)
+    participants = (
+        None if supports[0].participants is None else np.frombuffer(supports[0].participants, np.intp)
+    )
     sets = [support.codes for support in supports]
     weights = [
         None if s.weights is None else np.frombuffer(s.weights)[codes]
@@ -112,7 +115,9 @@ def _unsafe(supports: tuple[Support, ...], min_group: int) -> list[Support]:
     def admit(block: range) -> list[Support]:
         tried = [*safe, *block]
         if not len(
-            exposed_people([sets[at] for at in tried], min_group, owners, [weights[at] for at in tried])
+            exposed_participants(
+                [sets[at] for at in tried], min_group, participants, [weights[at] for at in tried]
+            )
         ):
             safe.extend(block)
             return []

@@ -10,38 +10,41 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.stats import Codes, Floats
+from wearaudit._arrays import Codes, Floats
 
 _ROUNDING = 1e-7
 # A search that has tried this many sets of people takes the sums to be unsafe, which can only hide more.
 _MOST_TRIALS = 5_000
 
 
-def exposed_people(
-    sets: Sequence[Codes], min_group: int, owners: Codes | None = None, weights: Sequence[Floats | None] = ()
+def exposed_participants(
+    sets: Sequence[Codes],
+    min_group: int,
+    participant_of: Codes | None = None,
+    weights: Sequence[Floats | None] = (),
 ) -> Codes:
     """Return some people, fewer than `min_group`, whom the sums over the sets isolate; or nobody.
 
     Parameters
     ----------
-    owners
-        Where the sets hold parts of people, such as their days on one device, whose each part is.
+    participant_of
+        Where the sets hold segments of people, such as their days on one device, whose each segment is.
     weights
         For each set whose sum is weighted, the weight of each of its members.
 
     Examples
     --------
-    >>> exposed_people([np.arange(41), np.arange(20), np.arange(20, 40)], 5).tolist()
+    >>> exposed_participants([np.arange(41), np.arange(20), np.arange(20, 40)], 5).tolist()
     [40]
     """
     nobody = np.empty(0, np.intp)
-    n_parts = max((int(members.max(initial=-1)) + 1 for members in sets), default=0)
-    if min_group < 2 or not n_parts:
+    n_segments = max((int(members.max(initial=-1)) + 1 for members in sets), default=0)
+    if min_group < 2 or not n_segments:
         return nobody
-    person = np.arange(n_parts) if owners is None else owners[:n_parts]
-    cell, membership = _cells(sets, weights or [None] * len(sets), n_parts)
-    # A person with several parts counts as a fraction in each, so that fractions add up to people.
-    sizes = np.bincount(cell, 1 / np.bincount(person)[person])
+    participant = np.arange(n_segments) if participant_of is None else participant_of[:n_segments]
+    cell, membership = _cells(sets, weights or [None] * len(sets), n_segments)
+    # A person with several segments counts as a fraction in each, so that fractions add up to people.
+    sizes = np.bincount(cell, 1 / np.bincount(participant)[participant])
     small = np.flatnonzero((sizes < min_group - 1 + _ROUNDING) & membership.any(axis=1))
     if not len(small):
         return nobody
@@ -50,8 +53,8 @@ def exposed_people(
     spanned = squares > squares[-1] * 1e-11
     basis = design[small] @ (directions[:, spanned] / np.sqrt(squares[spanned]))
 
-    def people_in(chosen: Sequence[int]) -> Codes:
-        return np.unique(person[np.isin(cell, small[list(chosen)])])
+    def participants_in(chosen: Sequence[int]) -> Codes:
+        return np.unique(participant[np.isin(cell, small[list(chosen)])])
 
     trials = iter(range(_MOST_TRIALS))
 
@@ -60,13 +63,15 @@ def exposed_people(
         leverage = np.einsum("ij,ij->i", rows, rows)
         allowed = allowed & (sizes[small] < room + _ROUNDING)
         for last in np.flatnonzero(allowed & (leverage > 1 - _ROUNDING)).tolist():
-            if owners is None or len(people_in([*chosen, last])) < min_group:
+            if participant_of is None or len(participants_in([*chosen, last])) < min_group:
                 return [*chosen, last]
             allowed[last] = False
         order = np.flatnonzero(allowed)
         order = order[np.argsort(-leverage[order] / sizes[small[order]], kind="stable")]
-        people, total = (np.append(0, np.cumsum(each)) for each in (sizes[small[order]], leverage[order]))
-        reachable = np.interp(people[:-1] + room, people, total) - total[:-1]
+        n_participants, total = (
+            np.append(0, np.cumsum(each)) for each in (sizes[small[order]], leverage[order])
+        )
+        reachable = np.interp(n_participants[:-1] + room, n_participants, total) - total[:-1]
         for at in order[reachable > 1 - _ROUNDING].tolist():
             allowed[at], left = False, room - sizes[small[at]]
             if left < _ROUNDING:
@@ -84,13 +89,13 @@ def exposed_people(
         return nobody
     # The search may pass through cells that the isolating sum does not need.
     loadings = np.linalg.eigh(basis[found] @ basis[found].T)[1][:, -1]
-    return people_in([at for at, weight in zip(found, loadings, strict=True) if abs(weight) > 1e-5])
+    return participants_in([at for at, weight in zip(found, loadings, strict=True) if abs(weight) > 1e-5])
 
 
-def _cells(sets: Sequence[Codes], weights: Sequence[Floats | None], n_parts: int) -> tuple[Codes, Floats]:
+def _cells(sets: Sequence[Codes], weights: Sequence[Floats | None], n_segments: int) -> tuple[Codes, Floats]:
     """Number alike those who count alike in every sum, and return what each such cell counts in each."""
     tags = np.random.default_rng(0).integers(2**63, size=len(sets), dtype=np.uint64)
-    pattern = np.zeros(n_parts, np.uint64)
+    pattern = np.zeros(n_segments, np.uint64)
     for members, weight, tag in zip(sets, weights, tags, strict=True):
         pattern[members] += tag if weight is None else tag * (weight * 2**30).astype(np.uint64)
     cell = np.unique(pattern, return_inverse=True)[1]

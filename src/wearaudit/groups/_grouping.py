@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes
 from wearaudit.groups._bands import parse_band
 from wearaudit.groups._labels import POOLED, UNKNOWN, in_display_order
 from wearaudit.groups._spellings import usual_attribute, usual_label
-from wearaudit.stats import Codes
 
 _NORMAL_BMI = 22
 
@@ -53,7 +53,7 @@ class Grouping:
         '18.5-24.9'
         """
         attribute, members = (groups.name, _members(groups)) if isinstance(groups, pl.Series) else groups
-        sizes = {name: count(people) for name, people in members.items()}
+        sizes = {name: count(participants) for name, participants in members.items()}
 
         def merit(name: str) -> tuple[bool, bool, bool, int]:
             usual = _is_conventional(attribute, name)
@@ -65,7 +65,7 @@ class Grouping:
 
     def counted(self, count: Callable[[Codes], int]) -> Grouping:
         """Return the same groups and reference, sized by how many of some people have data."""
-        return replace(self, sizes={name: count(people) for name, people in self.members.items()})
+        return replace(self, sizes={name: count(participants) for name, participants in self.members.items()})
 
     @property
     def shown(self) -> list[str]:

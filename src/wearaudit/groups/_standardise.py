@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.groups._labels import as_labels
-from wearaudit.stats import Codes, Floats, Statistic, effective_people
+from wearaudit.stats import Statistic, effective_participants
 
 ADJUSTED = "adjusted"
 # In standard deviations of a covariate. It is the usual limit for calling two groups balanced.
@@ -43,7 +44,7 @@ class Standard:
             terms = _terms(self.covariates.drop(attribute, strict=False)[np.concatenate([group, reference])])
             own = _balancing(terms[len(group) :] - terms[: len(group)].mean(axis=0))
             self._weights[key] = None
-            if own is not None and effective_people(own) > min_group - 1e-6:
+            if own is not None and effective_participants(own) > min_group - 1e-6:
                 weights = np.ones(len(self.covariates))
                 weights[reference] = own
                 # Held as bytes, which the supports of every metric then share.

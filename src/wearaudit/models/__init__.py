@@ -3,7 +3,6 @@
 Modules that import PyTorch, such as `training` and `lstm`, are imported by name, after `has_torch`.
 """
 
-from wearaudit._arrays import Array
 from wearaudit.models._crossfit import (
     FoldSplit,
     cross_fit,
@@ -27,7 +26,6 @@ from wearaudit.models._neural import NEURAL_REMEDY, has_torch
 
 __all__ = [
     "NEURAL_REMEDY",
-    "Array",
     "Design",
     "Examples",
     "FoldSplit",

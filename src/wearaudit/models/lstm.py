@@ -84,7 +84,7 @@ class Lstm(nn.Module):
 def fit_lstm(
     sequences: NDArray[np.float32],
     label: NDArray[Any],
-    people: NDArray[np.intp],
+    participants: NDArray[np.intp],
     settings: LstmSettings,
     *,
     seed: int,
@@ -94,15 +94,15 @@ def fit_lstm(
 
     Parameters
     ----------
-    people
+    participants
         Each row's person. With under 100 nobody is set aside: training takes one pass or 40 batches,
         whichever is more, from twice the learning rate down to 0.
     numeric
         The label is a standardised number, and the loss its squared error.
     """
-    everyone = np.random.default_rng(seed).permutation(np.unique(people))
+    everyone = np.random.default_rng(seed).permutation(np.unique(participants))
     n_aside = int(np.ceil(len(everyone) * _VALIDATION_SHARE)) if len(everyone) >= _FEWEST_TO_VALIDATE else 0
-    aside = np.isin(people, everyone[:n_aside])
+    aside = np.isin(participants, everyone[:n_aside])
     with torch_threads():
         raw = torch.from_numpy(sequences[~aside])
         network = initialise(Lstm(raw, width=settings.width, dropout=settings.dropout), seed=seed)

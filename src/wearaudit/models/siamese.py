@@ -20,8 +20,8 @@ TowerInput = Literal["count", "level", "daily"]
 _WIDTH = 32
 _PARTS_OF_DAY = 6
 _TEMPERATURE = 0.2
-_PEOPLE_A_BATCH = 16
-_DAYS_A_PERSON = 4
+_PARTICIPANTS_A_BATCH = 16
+_DAYS_A_PARTICIPANT = 4
 _BATCHES_AN_EPOCH = 20
 _DAYS_AT_ONCE = 128
 
@@ -56,10 +56,10 @@ class CompactTower(nn.Module):
         return functional.normalize(self.head(self.pool(days)))
 
 
-def all_pairs_loss(embeddings: Tensor, person: Tensor) -> Tensor:
+def all_pairs_loss(embeddings: Tensor, participant: Tensor) -> Tensor:
     """Return the supervised contrastive loss: each day should pick its owner's other days from the batch."""
-    itself = torch.eye(len(person), dtype=torch.bool, device=person.device)
-    same = (person[:, None] == person) & ~itself
+    itself = torch.eye(len(participant), dtype=torch.bool, device=participant.device)
+    same = (participant[:, None] == participant) & ~itself
     chances = (embeddings @ embeddings.T / _TEMPERATURE).masked_fill(itself, -1e4).log_softmax(dim=1)
     return -((chances * same).sum(dim=1) / same.sum(dim=1).clamp(min=1)).mean()
 
@@ -108,21 +108,21 @@ class FittedTower:
             return torch.cat([self.network.pool(self.channels(chunk)).cpu() for chunk in chunks]).numpy()
 
 
-def _batches(person: NDArray[np.intp], n_batches: int, generator: torch.Generator) -> Iterator[Tensor]:
+def _batches(participant: NDArray[np.intp], n_batches: int, generator: torch.Generator) -> Iterator[Tensor]:
     """Draw a few days of each of a few people, so that every day has partners and rivals."""
-    starts, counts = map(torch.tensor, np.unique(person, return_index=True, return_counts=True)[1:])
+    starts, counts = map(torch.tensor, np.unique(participant, return_index=True, return_counts=True)[1:])
     for _ in range(n_batches):
-        people = torch.randperm(len(starts), generator=generator)[:_PEOPLE_A_BATCH]
-        order = torch.rand(len(people), int(counts.max()), generator=generator)
-        beyond = torch.arange(order.shape[1]) >= counts[people, None]
-        n_days = _DAYS_A_PERSON * max(_PEOPLE_A_BATCH // (2 * len(people)), 1)
+        participants = torch.randperm(len(starts), generator=generator)[:_PARTICIPANTS_A_BATCH]
+        order = torch.rand(len(participants), int(counts.max()), generator=generator)
+        beyond = torch.arange(order.shape[1]) >= counts[participants, None]
+        n_days = _DAYS_A_PARTICIPANT * max(_PARTICIPANTS_A_BATCH // (2 * len(participants)), 1)
         places = order.masked_fill(beyond, 2).argsort(dim=1)[:, :n_days]
-        yield (starts[people, None] + places)[places < counts[people, None]]
+        yield (starts[participants, None] + places)[places < counts[participants, None]]
 
 
 def fit_tower(
     values: Matrix,
-    person: NDArray[np.intp],
+    participant: NDArray[np.intp],
     validation: NDArray[np.bool_],
     *,
     layout: TowerInput,
@@ -134,7 +134,7 @@ def fit_tower(
     Parameters
     ----------
     values
-        A row a day, sorted by `person`, with NaN where absent.
+        A row a day, sorted by `participant`, with NaN where absent.
     validation
         The days of the people who only decide when to stop.
     layout
@@ -143,12 +143,12 @@ def fit_tower(
     with torch_threads():
         channels = _Channels.fit(values[~validation], layout)
         network = initialise(CompactTower(*channels(values[:1]).shape[1:]), seed=seed)
-    codes = torch.tensor(person, device=device())
+    codes = torch.tensor(participant, device=device())
     taught = torch.tensor(np.flatnonzero(~validation))
     # A lone validation person has no rival, so the training people then serve as rivals.
-    judged = np.flatnonzero(validation | (len(np.unique(person[validation])) < 2))
+    judged = np.flatnonzero(validation | (len(np.unique(participant[validation])) < 2))
     checks = [
-        judged[rows.numpy()] for rows in _batches(person[judged], 3, torch.Generator().manual_seed(seed))
+        judged[rows.numpy()] for rows in _batches(participant[judged], 3, torch.Generator().manual_seed(seed))
     ]
 
     def loss(rows: NDArray[np.intp]) -> Tensor:
@@ -157,7 +157,7 @@ def fit_tower(
     train(
         network,
         lambda generator: (
-            taught[rows].numpy() for rows in _batches(person[~validation], _BATCHES_AN_EPOCH, generator)
+            taught[rows].numpy() for rows in _batches(participant[~validation], _BATCHES_AN_EPOCH, generator)
         ),
         loss,
         lambda: sum(float(loss(rows)) for rows in checks),

@@ -120,16 +120,16 @@ class PairBatch(NamedTuple):
     same: Tensor
 
 
-def balanced_batches(rows: Tensor, person: Tensor, generator: torch.Generator) -> Iterator[PairBatch]:
+def balanced_batches(rows: Tensor, participant: Tensor, generator: torch.Generator) -> Iterator[PairBatch]:
     """Yield an epoch, in which each of `rows` is embedded once.
 
     Within its batch, each recording is paired with all of its owner's, itself included, and with
     as many of other people's.
     """
-    people = torch.unique(person[rows])
+    participants = torch.unique(participant[rows])
     runs = []
-    for one in people[torch.randperm(len(people), generator=generator)]:
-        own = rows[person[rows] == one]
+    for one in participants[torch.randperm(len(participants), generator=generator)]:
+        own = rows[participant[rows] == one]
         runs.append([own[run] for run in shuffled_batches(len(own), _RECORDINGS_A_RUN, generator)])
     for turn in range(max(map(len, runs))):
         round_ = [own[turn] for own in runs if turn < len(own)]
@@ -137,7 +137,7 @@ def balanced_batches(rows: Tensor, person: Tensor, generator: torch.Generator) -
         n_batches = min(-(-len(round_) // _RUNS_A_BATCH), len(round_) // 2)
         for start in range(n_batches):
             batch = torch.cat(round_[start::n_batches])
-            same = person[batch, None] == person[batch]
+            same = participant[batch, None] == participant[batch]
             left, partners = same.nonzero().T
             rivals = torch.multinomial((~same[left]).float(), 1, generator=generator)[:, 0]
             yield PairBatch(
@@ -148,7 +148,7 @@ def balanced_batches(rows: Tensor, person: Tensor, generator: torch.Generator) -
 def fit_network(
     name: str,
     recordings: NDArray[np.float32],
-    person: NDArray[np.intp],
+    participant: NDArray[np.intp],
     *,
     seed: int,
     epochs: int,
@@ -162,12 +162,16 @@ def fit_network(
     recordings
         By recording, channel and time, of at least three people.
     """
-    inputs, codes, people = torch.from_numpy(recordings), torch.tensor(person), np.unique(person)
-    n_taught = round(0.7 * len(people))
+    inputs, codes, participants = (
+        torch.from_numpy(recordings),
+        torch.tensor(participant),
+        np.unique(participant),
+    )
+    n_taught = round(0.7 * len(participants))
     # A lone validation person needs a rival, so a training person is added.
-    judged, taught = people[min(n_taught, len(people) - 2) :], people[:n_taught]
+    judged, taught = participants[min(n_taught, len(participants) - 2) :], participants[:n_taught]
     judged_rows, taught_rows = (
-        torch.tensor(np.flatnonzero(np.isin(person, part))) for part in (judged, taught)
+        torch.tensor(np.flatnonzero(np.isin(participant, part))) for part in (judged, taught)
     )
     checks = list(balanced_batches(judged_rows, codes, torch.Generator().manual_seed(seed)))
     network = ThesisNetwork(name, n_channels=inputs.shape[1], length=inputs.shape[2]).initialise(seed)

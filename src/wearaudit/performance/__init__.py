@@ -14,7 +14,7 @@ from wearaudit.performance._rows import (
     shortcut_rows,
     summary_rows,
 )
-from wearaudit.performance._scored import Scored, count_people
+from wearaudit.performance._scored import Scored, count_participants
 from wearaudit.performance._shortcuts import as_measurement, default_adjust
 from wearaudit.performance._strata import StratumRanks
 
@@ -30,7 +30,7 @@ __all__ = [
     "as_measurement",
     "calibration_curve",
     "calibration_ratio",
-    "count_people",
+    "count_participants",
     "curve_rows",
     "default_adjust",
     "discrimination",

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
-from wearaudit._arrays import Numbers
-from wearaudit.performance._scored import Scored, count_people
-from wearaudit.stats import LEVELS, Floats, Limits, Statistic, ratio_of_sums
+from wearaudit._arrays import Floats, Numbers
+from wearaudit.performance._scored import Scored, count_participants
+from wearaudit.stats import LEVELS, Limits, Statistic, ratio_of_sums
 
 _NORMAL_RANGE = 1.96
 _MOST_RANGES = 8
@@ -33,7 +33,9 @@ def correlation(scored: Scored, n_fitted: int = 0) -> Limits:
 
     def of_repeat(rows: Scored) -> Statistic:
         x, y = _centred(rows.score, rows), _centred(rows.label, rows)
-        return rows.jackknife(fisher, *map(rows.by_person, (x * y, x, y, x**2, y**2)), rows.by_person(1.0))
+        return rows.jackknife(
+            fisher, *map(rows.by_participant, (x * y, x, y, x**2, y**2)), rows.by_participant(1.0)
+        )
 
     found = scored.across(of_repeat)
     return replace(found, effective=found.effective - n_fitted).limits.through(np.tanh)
@@ -43,13 +45,13 @@ def within_person_correlation(scored: Scored) -> Limits:
     """Return the correlation of score and label about each participant's means (Bland and Altman, 1995)."""
 
     def about_own_mean(values: Numbers) -> Floats:
-        means = scored.by_person(values) / np.maximum(scored.by_person(1.0), 1e-300)
-        deviations = values - means[scored.person]
+        means = scored.by_participant(values) / np.maximum(scored.by_participant(1.0), 1e-300)
+        deviations = values - means[scored.participant]
         return np.where(np.abs(deviations) > 1e-9 * np.abs(values), deviations, 0.0)
 
     label, score, *repeats = map(about_own_mean, (scored.label, scored.score, *scored.repeats))
     changes = replace(scored, label=label, score=score, repeats=tuple(repeats))
-    changes = changes.take((changes.by_person(changes.label != 0) > 0)[scored.person])
+    changes = changes.take((changes.by_participant(changes.label != 0) > 0)[scored.participant])
     if not len(changes.label):
         return changes.undefined().limits
     if not changes.score.any():
@@ -84,16 +86,26 @@ def limits_of_agreement(scored: Scored) -> tuple[Limits, Limits]:
 def _variance(scored: Scored, errors: Floats) -> Limits:
     """Return the variance of one error, by the one-way analysis of variance."""
 
-    def parts(squares: Any, between: Any, total: Any, count: Any, pairs: Any, rows: Any, people: Any) -> Any:
-        usual_count = (count - pairs / count) / (people - 1)
-        among = (between - total**2 / count) / (people - 1) / usual_count
-        within = (squares - between) / np.maximum(rows - people, 1) * rows / count
+    def parts(
+        squares: Any, between: Any, total: Any, count: Any, pairs: Any, rows: Any, participants: Any
+    ) -> Any:
+        usual_count = (count - pairs / count) / (participants - 1)
+        among = (between - total**2 / count) / (participants - 1) / usual_count
+        within = (squares - between) / np.maximum(rows - participants, 1) * rows / count
         return np.maximum(among, 0), np.maximum(within * (1 - 1 / usual_count), 0)
 
-    total, count = scored.by_person(errors), scored.by_person(1.0)
-    rows = np.bincount(scored.person) * 1.0
+    total, count = scored.by_participant(errors), scored.by_participant(1.0)
+    rows = np.bincount(scored.participant) * 1.0
     between = total**2 / np.maximum(count, 1e-300)
-    sums: list[Any] = [scored.by_person(errors**2), between, total, count, count**2, rows, (count > 0) * 1.0]
+    sums: list[Any] = [
+        scored.by_participant(errors**2),
+        between,
+        total,
+        count,
+        count**2,
+        rows,
+        (count > 0) * 1.0,
+    ]
     found = scored.jackknife(lambda *totals: sum(parts(*totals)), *sums, scale="positive")
     if not found.value > 0:
         return found.limits
@@ -113,9 +125,11 @@ def ranges_of_size(scored: Scored, min_group: int) -> Iterator[tuple[float, Scor
     place = np.searchsorted(np.quantile(size, np.linspace(0, 1, n_ranges + 1)[1:-1]), size)
     for at in np.unique(place) if n_ranges > 1 else ():
         rows = scored.take(place == at)
-        if count_people(rows.person) >= min_group:
+        if count_participants(rows.participant) >= min_group:
             yield (
-                ratio_of_sums(rows.by_person(size[place == at]), rows.by_person(1.0), scale="real").value,
+                ratio_of_sums(
+                    rows.by_participant(size[place == at]), rows.by_participant(1.0), scale="real"
+                ).value,
                 rows,
             )
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from wearaudit._arrays import Numbers
+from wearaudit._arrays import Floats, Numbers
 from wearaudit.models import logistic_coefficients
-from wearaudit.performance._scored import Scored, count_people
+from wearaudit.performance._scored import Scored, count_participants
 from wearaudit.performance._splines import knots_of, spline_terms
-from wearaudit.stats import Floats, Limits, Statistic, effective_people, ratio_of_sums
+from wearaudit.stats import Limits, Statistic, effective_participants, ratio_of_sums
 
 THRESHOLDS = (0.01, 0.02, 0.03, *(step / 20 for step in range(1, 19)))
 # A forest gives chances of exactly 0 and 1, whose log odds are infinite.
@@ -28,12 +28,12 @@ def calibration_ratio(scored: Scored) -> Statistic:
     >>> calibration_ratio(Scored.of(range(4), [True, True, False, False], [0.25] * 4)).value
     2.0
     """
-    observed, expected = scored.by_person(scored.label), scored.by_person(scored.score)
+    observed, expected = scored.by_participant(scored.label), scored.by_participant(scored.score)
     found = scored.jackknife(np.divide, observed, expected, scale="positive")
     if not found.value > 0:
         # With no positive row every participant agrees, which must not read as certainty.
         return scored.undefined()
-    return replace(found, effective=min(found.effective, effective_people(observed)))
+    return replace(found, effective=min(found.effective, effective_participants(observed)))
 
 
 def calibration_intercept(scored: Scored) -> Statistic:
@@ -60,7 +60,9 @@ def calibration_curve(scored: Scored) -> Iterator[tuple[float, Limits]]:
     log_odds = _log_odds(scored.score)
     if not _overlaps(scored, log_odds):
         return
-    behind_rarer_label = min(count_people(scored.person[side]) for side in (scored.label, ~scored.label))
+    behind_rarer_label = min(
+        count_participants(scored.participant[side]) for side in (scored.label, ~scored.label)
+    )
     knots = knots_of(log_odds, behind_rarer_label)
     fit = _Fit(scored, _with_constant(spline_terms(log_odds, knots)), penalty=_CURVE_PENALTY)
     # Rounding keeps a point from quoting one participant's score.
@@ -85,7 +87,7 @@ def net_benefit(scored: Scored, threshold: float) -> Limits:
     def gain(rows: Scored) -> Statistic:
         # Each row's gain is put between 0 and 1, so that the interval has width when few are acted on.
         each = ((rows.score >= threshold) * np.where(rows.label, 1.0, -odds) + odds) / (1 + odds)
-        return ratio_of_sums(rows.by_person(each), rows.by_person(1.0))
+        return ratio_of_sums(rows.by_participant(each), rows.by_participant(1.0))
 
     share = scored.across(gain)
     return share.limits_among(*share.extremes).through(lambda mean: mean * (1 + odds) - odds)
@@ -104,16 +106,18 @@ class _Fit:
         chance = expit(design @ self._coefficients + offset)
         curvature = weight * chance * (1 - chance)
         steps = design @ np.linalg.pinv((design.T * curvature) @ design + penalty * np.eye(design.shape[1]))
-        self._people = np.flatnonzero(scored.by_person(1.0))
-        leverage = np.bincount(scored.person, curvature * np.vecdot(steps, design))
-        moves = [np.bincount(scored.person, step * weight * (label - chance)) for step in steps.T]
-        self._influence = (np.array(moves) / (1 - np.minimum(leverage, _MOST_LEVERAGE)))[:, self._people]
-        self._effective = min(effective_people(scored.by_person(side)) for side in (label, ~label))
+        self._participants = np.flatnonzero(scored.by_participant(1.0))
+        leverage = np.bincount(scored.participant, curvature * np.vecdot(steps, design))
+        moves = [np.bincount(scored.participant, step * weight * (label - chance)) for step in steps.T]
+        self._influence = (np.array(moves) / (1 - np.minimum(leverage, _MOST_LEVERAGE)))[
+            :, self._participants
+        ]
+        self._effective = min(effective_participants(scored.by_participant(side)) for side in (label, ~label))
 
     def at(self, terms: Floats) -> Statistic:
         """Return a weighted sum of the coefficients."""
         value = float(terms @ self._coefficients)
-        return Statistic(value, terms @ self._influence, self._people, self._effective)
+        return Statistic(value, terms @ self._influence, self._participants, self._effective)
 
 
 def _log_odds(chance: Numbers) -> Floats:

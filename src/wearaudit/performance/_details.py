@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from wearaudit._arrays import Codes
 from wearaudit.performance._agreement import ranges_of_size
 from wearaudit.performance._calibration import THRESHOLDS, calibration_curve, net_benefit
 from wearaudit.performance._rows import OVERALL, Standards, discrimination, summary_rows
 from wearaudit.performance._scored import Scored
-from wearaudit.stats import Codes, Estimate, Support, estimate
+from wearaudit.stats import Estimate, Support, estimate
 
 CALIBRATION, DECISION, AGREEMENT = "performance.calibration", "performance.decision", "performance.agreement"
 _MARGIN = 0.05

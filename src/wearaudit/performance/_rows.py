@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes
 from wearaudit.performance._agreement import limits_of_agreement, r2_limits, within_person_correlation
 from wearaudit.performance._calibration import calibration_intercept, calibration_ratio, calibration_slope
-from wearaudit.performance._scored import Scored, count_people, mean_over_classes
+from wearaudit.performance._scored import Scored, count_participants, mean_over_classes
 from wearaudit.performance._shortcuts import shortcut
 from wearaudit.performance._strata import within_person_auroc
-from wearaudit.stats import RATIO_BAND, Band, Codes, Estimate, Limits, Statistic, Support, estimate
+from wearaudit.stats import RATIO_BAND, Band, Estimate, Limits, Statistic, Support, estimate
 
 OVERALL, SHORTCUTS = "performance.overall", "performance.shortcuts"
 AUROC_BAND = Band(0.55, None)
@@ -195,7 +196,7 @@ def shortcut_rows(
     classes = [scored.take(rows) for scored in classes]
     for name, columns in [(None, adjust), *shortcuts.items()]:
         varying = [column for column in (() if columns is None else columns[rows]) if column.n_unique() > 1]
-        if varying and count_people(classes[0].person) > 2:
+        if varying and count_participants(classes[0].participant) > 2:
             own = keys if name is None else keys | {"condition": name}
             found = _shortcut_rows(classes, pl.DataFrame(varying), name is None, standards, seed, own)
             yield from (row.noted(sampled) for row in found)

@@ -7,15 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wearaudit._arrays import Flags, Numbers
+from wearaudit._arrays import Codes, Flags, Floats, Numbers
 from wearaudit.stats import (
-    Codes,
-    Floats,
     Scale,
     Statistic,
     across_repeats,
     auroc,
-    effective_people,
+    effective_participants,
     linear_combination,
     ratio_of_sums,
 )
@@ -23,13 +21,13 @@ from wearaudit.stats import (
 
 @dataclass(frozen=True)
 class Scored:
-    """Rows with a label, a score and a weight. One `person` code is one participant in every such table.
+    """Rows with a label, a score and a weight. One `participant` code is one participant in every such table.
 
     A binary label is boolean. Any other label is a number, which the score predicts in the same unit.
     `repeats` holds the scores from further deals of the participants into folds, if there were any.
     """
 
-    person: NDArray[np.intp]
+    participant: NDArray[np.intp]
     label: NDArray[Any]
     score: Numbers
     weight: Numbers
@@ -37,12 +35,12 @@ class Scored:
 
     @classmethod
     def of(
-        cls, person: ArrayLike, label: ArrayLike, score: ArrayLike, weight: ArrayLike | None = None
+        cls, participant: ArrayLike, label: ArrayLike, score: ArrayLike, weight: ArrayLike | None = None
     ) -> Self:
         """Gather the rows, which weigh the same unless weights are given."""
         scores = np.asarray(score, np.float64)
         weights = np.ones(len(scores)) if weight is None else np.asarray(weight, np.float64)
-        return cls(np.asarray(person, np.intp), np.asarray(label), scores, weights)
+        return cls(np.asarray(participant, np.intp), np.asarray(label), scores, weights)
 
     @property
     def numeric(self) -> bool:
@@ -57,7 +55,9 @@ class Scored:
     def take(self, rows: Flags | Codes) -> Self:
         """Keep some rows."""
         repeats = tuple(score[rows] for score in self.repeats)
-        return type(self)(self.person[rows], self.label[rows], self.score[rows], self.weight[rows], repeats)
+        return type(self)(
+            self.participant[rows], self.label[rows], self.score[rows], self.weight[rows], repeats
+        )
 
     def across(self, measure: Callable[["Scored"], Statistic]) -> Statistic:
         """Return a statistic of the scores, with the variation between repeats."""
@@ -72,17 +72,17 @@ class Scored:
         """Tell whether at least `min_group` participants stand behind each label, or behind a number."""
         counted = (self.weight > 0) & ~np.isnan(self.score)
         sides = [counted] if self.numeric else [counted & self.label, counted & ~self.label]
-        return all(count_people(self.person[side]) >= max(min_group, 1) for side in sides)
+        return all(count_participants(self.participant[side]) >= max(min_group, 1) for side in sides)
 
     def undefined(self) -> Statistic:
         """Return the statistic that these rows cannot give."""
-        return Statistic.undefined(np.flatnonzero(np.bincount(self.person)))
+        return Statistic.undefined(np.flatnonzero(np.bincount(self.participant)))
 
     def auroc(self, min_group: int) -> Statistic:
         """Return the AUROC, undefined when too few participants stand behind either label."""
         if not self.supports(min_group):
             return self.undefined()
-        return self.across(lambda rows: auroc(rows.label, rows.score, rows.person, rows.weight))
+        return self.across(lambda rows: auroc(rows.label, rows.score, rows.participant, rows.weight))
 
     def unexplained_share(self, min_group: int) -> Statistic:
         """Return the squared error over that of predicting the mean label, which is 1 less R2."""
@@ -93,10 +93,10 @@ class Scored:
         if not self.supports(min_group) or not np.ptp(self.label):
             return self.undefined()
         label = self.label - self.label.mean()
-        sums = [self.by_person(values) for values in (label**2, label, 1.0)]
+        sums = [self.by_participant(values) for values in (label**2, label, 1.0)]
         return self.across(
             lambda rows: rows.jackknife(
-                share, rows.by_person((rows.score - rows.label) ** 2), *sums, scale="positive"
+                share, rows.by_participant((rows.score - rows.label) ** 2), *sums, scale="positive"
             )
         )
 
@@ -115,34 +115,34 @@ class Scored:
 
     def share(self, marked: Flags) -> Statistic:
         """Return the weighted share of rows that are marked."""
-        return ratio_of_sums(self.by_person(marked), self.by_person(1.0))
+        return ratio_of_sums(self.by_participant(marked), self.by_participant(1.0))
 
     def mean(self, values: Numbers) -> Statistic:
         """Return the weighted mean of a value over rows."""
-        return ratio_of_sums(self.by_person(values), self.by_person(1.0), scale="real")
+        return ratio_of_sums(self.by_participant(values), self.by_participant(1.0), scale="real")
 
-    def by_person(self, values: Numbers | Flags | float) -> Floats:
+    def by_participant(self, values: Numbers | Flags | float) -> Floats:
         """Return each participant's weighted total."""
-        return np.bincount(self.person, self.weight * values).astype(np.float64)
+        return np.bincount(self.participant, self.weight * values).astype(np.float64)
 
     def jackknife(self, function: Callable[..., Any], *totals: Floats, scale: Scale = "real") -> Statistic:
         """Return a function of sums over participants, leaving out each in turn (Tukey, 1958).
 
-        `totals` are as `by_person` gives them.
+        `totals` are as `by_participant` gives them.
         """
-        weights = self.by_person(1.0)
-        people = np.flatnonzero(weights)
+        weights = self.by_participant(1.0)
+        participants = np.flatnonzero(weights)
         with np.errstate(divide="ignore", invalid="ignore"):
             value = float(function(*(total.sum() for total in totals)))
-            influence = value - function(*(total.sum() - total[people] for total in totals))
-        if len(people) < 2 or not np.isfinite(influence).all():
+            influence = value - function(*(total.sum() - total[participants] for total in totals))
+        if len(participants) < 2 or not np.isfinite(influence).all():
             return self.undefined()
-        return Statistic(value, influence, people, effective_people(weights), scale)
+        return Statistic(value, influence, participants, effective_participants(weights), scale)
 
 
-def count_people(person: Codes) -> int:
+def count_participants(participant: Codes) -> int:
     """Return the number of distinct codes."""
-    return int(np.count_nonzero(np.bincount(person)))
+    return int(np.count_nonzero(np.bincount(participant)))
 
 
 def mean_over_classes(parts: Sequence[Statistic]) -> Statistic:

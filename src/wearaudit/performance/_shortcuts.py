@@ -8,24 +8,24 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr, ndtri
 
-from wearaudit._arrays import Numbers
+from wearaudit._arrays import Codes, Floats, Numbers
 from wearaudit.groups import parse_band
 from wearaudit.models import Examples, FoldSplit, Learner, cross_fit, repeated_folds
 from wearaudit.performance._agreement import correlation, r2_limits
-from wearaudit.performance._scored import Scored, count_people, mean_over_classes
+from wearaudit.performance._scored import Scored, count_participants, mean_over_classes
 from wearaudit.performance._splines import knots_of, spline_terms
 from wearaudit.performance._strata import StratumRanks, adjusted_auroc
-from wearaudit.stats import Codes, Floats, Limits, Statistic, linear_combination
+from wearaudit.stats import Limits, Statistic, linear_combination
 from wearaudit.tables import match_column
 
 _N_FOLDS = 5
 _CLEAR_RESIDUAL = 0.5
-_PEOPLE_FOR_PRODUCTS = 200
+_PARTICIPANTS_FOR_PRODUCTS = 200
 _MOST_CATEGORIES = 30
 _MOST_CODES = 12
 _YEARS_IN_STRATUM = 5
 _MOST_STRATA = 20
-_PEOPLE_IN_STRATUM = 4
+_PARTICIPANTS_IN_STRATUM = 4
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def shortcut(classes: Sequence[Scored], columns: pl.DataFrame, *, min_group: int
     of the best one, and a model that is measured where it was fitted exceeds it, so each interval spans both.
     """
     columns = pl.DataFrame([as_measurement(column) for column in columns])
-    terms, numeric = _terms(columns, count_people(classes[0].person)), classes[0].numeric
+    terms, numeric = _terms(columns, count_participants(classes[0].participant)), classes[0].numeric
     fits = [_Models.fit(scored, terms, seed) for scored in classes]
 
     def measured(models: Iterable[Scored]) -> Statistic:
@@ -160,7 +160,7 @@ class _Models:
             both - terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ both, rcond=1e-10)[0]
         ).T
         strata = None if scored.numeric else scored.label
-        deals = repeated_folds(scored.person, _N_FOLDS, len(scores), seed=seed, strata=strata)
+        deals = repeated_folds(scored.participant, _N_FOLDS, len(scores), seed=seed, strata=strata)
         # A slight residual is mostly the spline's own error, so it needs more evidence to count.
         shrunk = (residual * min(residual.std() / _CLEAR_RESIDUAL, 1) for residual in residuals)
 
@@ -181,8 +181,8 @@ class _Models:
 def _fitted(scored: Scored, features: Floats, folds: Codes, seed: int) -> tuple[Numbers, Numbers]:
     learner = Learner.linear(numeric=scored.numeric, standardise=False)
     # The penalty is set against participants, however many rows each has.
-    weight = scored.weight * count_people(scored.person) / scored.weight.sum()
-    examples = Examples(features, scored.label, scored.person, weight)
+    weight = scored.weight * count_participants(scored.participant) / scored.weight.sum()
+    examples = Examples(features, scored.label, scored.participant, weight)
 
     def score_fold(split: FoldSplit) -> Floats:
         scores = learner.fit(examples.take(split.train), seed=split.seed)(features)
@@ -227,7 +227,7 @@ def _terms(columns: pl.DataFrame, n_participants: int) -> Floats:
             marks.append(codes[:, None] == np.unique(codes)[1:])
     curved, marked = (_standardised(np.hstack([np.empty((len(columns), 0)), *x])) for x in (curves, marks))
     terms = [curved, marked]
-    if len(curves) == 1 and marked.shape[1] <= 2 and n_participants >= _PEOPLE_FOR_PRODUCTS:
+    if len(curves) == 1 and marked.shape[1] <= 2 and n_participants >= _PARTICIPANTS_FOR_PRODUCTS:
         terms += [_standardised(curved * mark[:, None]) for mark in marked.T]
     return np.hstack(terms)
 
@@ -253,10 +253,12 @@ def _strata(columns: pl.DataFrame, baseline: Scored) -> Codes:
         else:
             codes = np.asarray(_categories(column), np.intp)
         stratum = np.unique(stratum * (codes.max() + 1) + codes, return_inverse=True)[1]
-    n_participants = count_people(baseline.person)
-    if (stratum.max() + 1) * _PEOPLE_IN_STRATUM <= n_participants:
+    n_participants = count_participants(baseline.participant)
+    if (stratum.max() + 1) * _PARTICIPANTS_IN_STRATUM <= n_participants:
         return stratum
-    return _quantile_of(baseline.score, min(max(n_participants // (2 * _PEOPLE_IN_STRATUM), 2), _MOST_STRATA))
+    return _quantile_of(
+        baseline.score, min(max(n_participants // (2 * _PARTICIPANTS_IN_STRATUM), 2), _MOST_STRATA)
+    )
 
 
 def _quantile_of(values: Numbers, n_quantiles: int) -> Codes:

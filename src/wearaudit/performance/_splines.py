@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from wearaudit._arrays import Numbers
-from wearaudit.stats import Floats
+from wearaudit._arrays import Floats, Numbers
 
 
 def knots_of(values: Numbers, n_participants: int) -> Floats:

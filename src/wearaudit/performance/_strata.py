@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wearaudit._arrays import Numbers
+from wearaudit._arrays import Codes, Floats, Numbers
 from wearaudit.performance._scored import Scored
-from wearaudit.stats import Codes, Floats, Statistic, effective_people, ratio_of_sums
+from wearaudit.stats import Statistic, effective_participants, ratio_of_sums
 
 
 class StratumRanks:
@@ -44,18 +44,20 @@ def adjusted_auroc(scored: Scored, stratum: Codes, min_group: int) -> Statistic:
     ranks = StratumRanks(rows.score, stratum)
     outranks, outranked = ranks.share_below(negative), 1 - ranks.share_below(positive)
     value = float(np.clip(positive @ outranks / positive.sum(), 0, 1))
-    positives, negatives = rows.by_person(rows.label), rows.by_person(~rows.label)
-    effective = min(effective_people(positives), effective_people(negatives))
+    positives, negatives = rows.by_participant(rows.label), rows.by_participant(~rows.label)
+    effective = min(effective_participants(positives), effective_participants(negatives))
 
     # Without a participant, the stratum's other negative rows take the weight of theirs.
-    cell = np.unique(stratum.astype(np.int64) * len(positives) + rows.person, return_inverse=True)[1]
+    cell = np.unique(stratum.astype(np.int64) * len(positives) + rows.participant, return_inverse=True)[1]
     others = in_stratum[1][stratum] - np.bincount(cell, negative)[cell]
     stratum_auroc = np.bincount(stratum, positive * outranks)[stratum] / in_stratum[0][stratum]
     pull = (outranked - stratum_auroc) * in_stratum[0][stratum] / np.where(others > 1e-9, others, np.inf)
-    moves = np.bincount(rows.person, positive * (outranks - value) + negative * pull)
+    moves = np.bincount(rows.participant, positive * (outranks - value) + negative * pull)
     rest = positives.sum() - positives
-    people = np.flatnonzero(positives + negatives)
-    return Statistic(value, (moves / np.where(rest > 0, rest, np.inf))[people], people, effective, "share")
+    participants = np.flatnonzero(positives + negatives)
+    return Statistic(
+        value, (moves / np.where(rest > 0, rest, np.inf))[participants], participants, effective, "share"
+    )
 
 
 def within_person_auroc(scored: Scored) -> Statistic:
@@ -69,10 +71,10 @@ def within_person_auroc(scored: Scored) -> Statistic:
     >>> within_person_auroc(days).value
     0.5
     """
-    positives, negatives = scored.by_person(scored.label), scored.by_person(~scored.label)
+    positives, negatives = scored.by_participant(scored.label), scored.by_participant(~scored.label)
     mixed = (positives > 0) & (negatives > 0)
     if not mixed.any():
         return Statistic.undefined(np.flatnonzero(mixed))
-    outranks = StratumRanks(scored.score, scored.person).share_below(scored.weight * ~scored.label)
-    own = scored.by_person(np.nan_to_num(outranks) * scored.label) / np.where(mixed, positives, np.inf)
+    outranks = StratumRanks(scored.score, scored.participant).share_below(scored.weight * ~scored.label)
+    own = scored.by_participant(np.nan_to_num(outranks) * scored.label) / np.where(mixed, positives, np.inf)
     return ratio_of_sums(own, mixed)

@@ -24,7 +24,7 @@ def time_gap_rows(outcome: AttackOutcome, config: Config) -> Iterator[Estimate]:
         return
     days = outcome.lengths[0]
     ranks, bins = outcome.ranks[BEST, days], np.searchsorted(_GAP_STARTS, outcome.gaps, side="right") - 1
-    unusual = _spread_unusually(ranks.person, bins, config.min_group)
+    unusual = _spread_unusually(ranks.participant, bins, config.min_group)
     for at in np.unique(bins):
         span = f"-{_GAP_STARTS[at + 1] - 1}" if at + 1 < len(_GAP_STARTS) else "+"
         keys: dict[str, Any] = {
@@ -40,10 +40,10 @@ def time_gap_rows(outcome: AttackOutcome, config: Config) -> Iterator[Estimate]:
         yield chance("privacy.time_gap", "top1_accuracy", 1 / ranks.n_gallery, top1.n_participants, **keys)
 
 
-def _spread_unusually(person: Indices, bins: Indices, min_group: int) -> Support:
+def _spread_unusually(participant: Indices, bins: Indices, min_group: int) -> Support:
     """Return whom the headline less a weighted sum of the bins leaves: those with an unusual mix of gaps."""
-    counts = np.zeros((person.max() + 1, bins.max() + 1))
-    np.add.at(counts, (person, bins), 1)
+    counts = np.zeros((participant.max() + 1, bins.max() + 1))
+    np.add.at(counts, (participant, bins), 1)
     unusual = np.zeros(len(counts), bool)
     for shares in (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).T:
         values, sizes = np.unique(shares[shares > 0], return_counts=True)
@@ -55,7 +55,7 @@ def _spread_unusually(person: Indices, bins: Indices, min_group: int) -> Support
 def open_set_rows(outcome: AttackOutcome, false_match_rate: float) -> Iterator[Estimate]:
     """Yield how often a released person is named, and how often an absent one is taken for another."""
     note = (
-        f"Among {outcome.people.len():,} people, at a threshold that gave {false_match_rate:.0%} "
+        f"Among {outcome.participants.len():,} people, at a threshold that gave {false_match_rate:.0%} "
         "false matches on training people."
     )
     for days in outcome.lengths:
@@ -73,7 +73,7 @@ def open_set_rows(outcome: AttackOutcome, false_match_rate: float) -> Iterator[E
 def group_rows(outcome: AttackOutcome, cohort: GroupedCohort) -> Iterator[Estimate]:
     """Yield each group's top-1 accuracy in the whole gallery, and its difference from the reference's."""
     keys = {"signal": outcome.signal, "variant": outcome.threat, "model": BEST, "condition": "by_group"}
-    for grouping in cohort.groupings_of(outcome.people):
+    for grouping in cohort.groupings_of(outcome.participants):
         for days in dict.fromkeys([outcome.lengths[0], outcome.lengths[-1]]):
             yield from _compared(outcome.ranks[BEST, days], grouping, {"days": days, **keys})
 
@@ -81,10 +81,10 @@ def group_rows(outcome: AttackOutcome, cohort: GroupedCohort) -> Iterator[Estima
 def _compared(ranks: Ranks, grouping: groups.Grouping, keys: dict[str, Any]) -> Iterator[Estimate]:
     everyone = ranks.top(1)
     tops = {
-        name: ranks.take(np.isin(ranks.person, people)).top(1).among(everyone)
-        for name, people in grouping.members.items()
+        name: ranks.take(np.isin(ranks.participant, participants)).top(1).among(everyone)
+        for name, participants in grouping.members.items()
     }
-    sought = grouping.counted(lambda people: int(np.isin(people, everyone.people).sum()))
+    sought = grouping.counted(lambda participants: int(np.isin(participants, everyone.participants).sum()))
     # The headline is the total of these groups, and is never withheld for their sake.
     total = everyone.among(everyone).supports
     for row in groups.group_rows(

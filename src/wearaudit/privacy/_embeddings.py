@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wearaudit._arrays import Indices, Matrix
+from wearaudit._arrays import Codes, Indices, Matrix
 from wearaudit.config import PrivacySettings
 from wearaudit.privacy._inference import INFERENCE_BAND, group_inference
-from wearaudit.privacy.attack import Ranks, Recordings, held_out_scores, person_means, spread_out
+from wearaudit.privacy.attack import Ranks, Recordings, held_out_scores, participant_means, spread_out
 from wearaudit.privacy.attack._attacker import FEATURES
 from wearaudit.privacy.attack._recordings import Track, first_halves
-from wearaudit.stats import Band, Codes, Estimate, Row, Skipped, estimate, sample_note, sample_people
+from wearaudit.stats import Band, Estimate, Row, Skipped, estimate, sample_note, sample_participants
 
 SECTION = "privacy.embeddings"
 _MOST_ROWS_EACH = 60
 _KNOWN_ROWS = (1, 7)
-_FEWEST_PEOPLE = 4
+_FEWEST_PARTICIPANTS = 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Embeddings:
     """
 
     vectors: pl.DataFrame
-    person: Indices
+    participant: Indices
     order: Codes
     attributes: Mapping[str, pl.Series]
     labels: Mapping[str, pl.Series]
@@ -43,63 +43,65 @@ class Embeddings:
 
 def embedding_rows(embeddings: Embeddings, settings: PrivacySettings, *, seed: int) -> Iterator[Row]:
     """Yield how often participants are recognised, and how well each attribute and label is inferred."""
-    everyone = pl.Series(embeddings.person)
-    drawn = sample_people(everyone, settings.max_people, seed=seed)
+    everyone = pl.Series(embeddings.participant)
+    drawn = sample_participants(everyone, settings.max_people, seed=seed)
     rows = np.flatnonzero(everyone.is_in(drawn.implode()))
-    rows = rows[np.lexsort([embeddings.order[rows], embeddings.person[rows]])]
-    rows = rows[spread_out(embeddings.person[rows], _MOST_ROWS_EACH)]
-    person = np.unique(embeddings.person[rows], return_inverse=True)[1]
+    rows = rows[np.lexsort([embeddings.order[rows], embeddings.participant[rows]])]
+    rows = rows[spread_out(embeddings.participant[rows], _MOST_ROWS_EACH)]
+    participant = np.unique(embeddings.participant[rows], return_inverse=True)[1]
     vectors = embeddings.vectors[rows].to_numpy().astype(np.float32)
     vectors[~np.isfinite(vectors)] = np.nan
     note = sample_note(len(drawn), everyone.n_unique())
 
-    found = list(_recognition_rows(vectors, person, settings.accepted_excess, seed))
+    found = list(_recognition_rows(vectors, participant, settings.accepted_excess, seed))
     for name, values in embeddings.attributes.items():
-        found += _inference_rows(vectors, person, values.gather(rows).alias(name), seed)
+        found += _inference_rows(vectors, participant, values.gather(rows).alias(name), seed)
     for name, values in embeddings.labels.items():
         # A model's embedding is meant to hold its label, so this is told and not judged.
-        found += _inference_rows(vectors, person, values.gather(rows).alias(name), seed, band=None)
+        found += _inference_rows(vectors, participant, values.gather(rows).alias(name), seed, band=None)
     yield from (row.noted(note) if isinstance(row, Estimate) else row for row in found)
 
 
-def _recognition_rows(vectors: Matrix, person: Indices, accepted_excess: float, seed: int) -> Iterator[Row]:
+def _recognition_rows(
+    vectors: Matrix, participant: Indices, accepted_excess: float, seed: int
+) -> Iterator[Row]:
     """Seek each participant's later rows among everyone's earlier ones."""
-    repeated = np.bincount(person)[person] > 1
-    people, person = np.unique(person[repeated], return_inverse=True)
-    if len(people) < _FEWEST_PEOPLE:
-        reason = f"Recognition needs {_FEWEST_PEOPLE} participants with two or more embeddings."
+    repeated = np.bincount(participant)[participant] > 1
+    codes, participant = np.unique(participant[repeated], return_inverse=True)
+    if len(codes) < _FEWEST_PARTICIPANTS:
+        reason = f"Recognition needs {_FEWEST_PARTICIPANTS} participants with two or more embeddings."
         yield Skipped(SECTION, reason, "Give an embedding for each day or recording.")
         return
-    track, earlier = Track(vectors[repeated], vectors[repeated]), first_halves(person)
-    days = np.arange(len(person), dtype=np.int32)
-    recordings = Recordings(pl.Series(people), person, days, earlier, {"embedding": track})
-    lengths = [length for length in _KNOWN_ROWS if length <= np.median(np.bincount(person[~earlier]))]
-    chance = 1 / len(people)
-    for length, (scores, owners) in zip(
+    track, earlier = Track(vectors[repeated], vectors[repeated]), first_halves(participant)
+    days = np.arange(len(participant), dtype=np.int32)
+    recordings = Recordings(pl.Series(codes), participant, days, earlier, {"embedding": track})
+    lengths = [length for length in _KNOWN_ROWS if length <= np.median(np.bincount(participant[~earlier]))]
+    chance = 1 / len(codes)
+    for length, (scores, true_match) in zip(
         lengths, held_out_scores(recordings, ~earlier, lengths, [FEATURES], seed=seed), strict=True
     ):
         variant = f"{length} known row{'s' * (length > 1)}"
-        top, band = Ranks.of(scores, owners).top(1), Band(None, chance + accepted_excess)
+        top, band = Ranks.of(scores, true_match).top(1), Band(None, chance + accepted_excess)
         yield estimate(SECTION, "top1_accuracy", top, band=band, model="best", variant=variant)
         yield Estimate(
             SECTION,
             "top1_accuracy",
             *[chance] * 3,
-            n_participants=len(people),
+            n_participants=len(codes),
             model="chance",
             variant=variant,
         )
 
 
 def _inference_rows(
-    vectors: Matrix, person: Indices, values: pl.Series, seed: int, band: Band | None = INFERENCE_BAND
+    vectors: Matrix, participant: Indices, values: pl.Series, seed: int, band: Band | None = INFERENCE_BAND
 ) -> Iterator[Estimate]:
     """Attack a value that is constant within participants by their mean vector, and any other by the row."""
-    first_row = np.flatnonzero(np.diff(person, prepend=-1))
-    if values.eq_missing(values.gather(first_row[person])).all():
-        vectors = person_means(np.nan_to_num(vectors), person, len(first_row))
-        person, values = np.arange(len(first_row)), values.gather(first_row)
-    for group, found, smaller in group_inference([vectors], values, person, seed):
+    first_row = np.flatnonzero(np.diff(participant, prepend=-1))
+    if values.eq_missing(values.gather(first_row[participant])).all():
+        vectors = participant_means(np.nan_to_num(vectors), participant, len(first_row))
+        participant, values = np.arange(len(first_row)), values.gather(first_row)
+    for group, found, smaller in group_inference([vectors], values, participant, seed):
         yield estimate(
             SECTION,
             "inference_auroc",

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import log_ndtr, ndtri
 
+from wearaudit._arrays import Floats
 from wearaudit.privacy._outcome import BEST, AttackOutcome, chance
 from wearaudit.privacy.attack import Ranks
-from wearaudit.stats import Estimate, Floats, Row, Skipped, estimate
+from wearaudit.stats import Estimate, Row, Skipped, estimate
 
 SECTION = "privacy.gallery_size"
-_FEWEST_PEOPLE = 24
+_FEWEST_PARTICIPANTS = 24
 _TOLERANCE = 0.05
 _NORMAL_QUANTILES = ndtri((np.arange(2000) + 0.5) / 2000)
 
@@ -28,7 +29,7 @@ def gallery_size_rows(outcome: AttackOutcome) -> Iterator[Row]:
     for size in [*(size for size in sizes if size < total), total]:
         point: dict[str, Any] = {**keys, "condition": f"gallery={size}", "position": size}
         yield estimate(SECTION, "top1_accuracy", ranks.top1_among(size), model=BEST, **point)
-        yield chance(SECTION, "top1_accuracy", 1 / size, outcome.people.len(), **point)
+        yield chance(SECTION, "top1_accuracy", 1 / size, outcome.participants.len(), **point)
     for row in _extrapolated(ranks, outcome):
         yield (
             replace(row, signal=outcome.signal, variant=outcome.threat, days=days)
@@ -40,7 +41,7 @@ def gallery_size_rows(outcome: AttackOutcome) -> Iterator[Row]:
 def _extrapolated(ranks: Ranks, outcome: AttackOutcome) -> Iterator[Row]:
     """Extend the curve no further than a trial on the cohort itself shows that it can be."""
     total, measured = ranks.n_gallery, ranks.top(1)
-    if total < _FEWEST_PEOPLE or measured.value in (0, 1):
+    if total < _FEWEST_PARTICIPANTS or measured.value in (0, 1):
         return
     reach = 10 if total >= 200 else 4
     error = float(extrapolate(ranks, total // reach, total)[0] - measured.value)

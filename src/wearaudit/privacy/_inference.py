@@ -7,15 +7,15 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from wearaudit._arrays import Indices, Matrix
+from wearaudit._arrays import Floats, Indices, Matrix
 from wearaudit.cohort import GroupedCohort
 from wearaudit.config import Config
 from wearaudit.features import Task, find_task
 from wearaudit.groups import POOLED, UNKNOWN, called, in_display_order
 from wearaudit.models import FoldSplit, cross_fit, n_repeats, repeated_folds
-from wearaudit.performance import count_people
-from wearaudit.privacy.attack import Recordings, Standardiser, buckets_with, person_means
-from wearaudit.stats import Band, Floats, Row, Skipped, Statistic, across_repeats, auroc, estimate
+from wearaudit.performance import count_participants
+from wearaudit.privacy.attack import Recordings, Standardiser, buckets_with, participant_means
+from wearaudit.stats import Band, Row, Skipped, Statistic, across_repeats, auroc, estimate
 
 Name = TypeVar("Name")
 
@@ -33,11 +33,11 @@ def inference_rows(
     """Yield how well each group and label is told from the rest by a ridge model of other people."""
     recordings = recordings.only(signal)
     days = [track.values if track.columns else track.descriptors for track in recordings.tracks.values()]
-    means, everyone = [_means(block, recordings) for block in days], np.arange(recordings.n_people)
+    means, everyone = [_means(block, recordings) for block in days], np.arange(recordings.n_participants)
     row = partial(estimate, SECTION, "inference_auroc", band=INFERENCE_BAND, signal=signal)
     secrets = {
         (attribute, group): member
-        for attribute, labels in cohort.labels_of(recordings.people).items()
+        for attribute, labels in cohort.labels_of(recordings.participants).items()
         for group, member in _memberships(labels).items()
     }
     rows = []
@@ -46,17 +46,17 @@ def inference_rows(
         rows.append(row(found, n_participants=smaller, outside=told, attribute=attribute, group=group))
     for task in _secret_tasks(cohort, config):
         secret = _answers(task, recordings, cohort, config)
-        blocks, person = means, everyone
+        blocks, participant = means, everyone
         if not task.per_participant:
             asked = np.flatnonzero(~np.isnan(secret))
             asked = np.sort(np.random.default_rng(config.seed).permutation(asked)[:_MOST_DAYS])
-            secret, person = secret[asked], recordings.person[asked]
+            secret, participant = secret[asked], recordings.participant[asked]
             # An attacker who holds the whole record sees each day against the person's usual one.
-            usual = [block[person] for block in means]
+            usual = [block[participant] for block in means]
             blocks = [*usual, *(block[asked] - mean for block, mean in zip(days, usual, strict=True))]
         told = f"The signals give away {task.name}, even if the release leaves it out."
         note = "For telling values above the median from the others." if task.numeric else None
-        for _, found, smaller in _inferred(blocks, {task.name: secret}, person, config.seed):
+        for _, found, smaller in _inferred(blocks, {task.name: secret}, participant, config.seed):
             rows.append(row(found, n_participants=smaller, note=note, outside=told, task=task.name))
     yield from rows
     if not rows:
@@ -65,10 +65,10 @@ def inference_rows(
 
 
 def group_inference(
-    blocks: list[Matrix], labels: pl.Series, person: Indices, seed: int
+    blocks: list[Matrix], labels: pl.Series, participant: Indices, seed: int
 ) -> Iterator[tuple[str, Statistic, int]]:
     """Yield each group, the AUROC of telling its rows from the rest, and the people on the smaller side."""
-    return _inferred(blocks, _memberships(labels), person, seed)
+    return _inferred(blocks, _memberships(labels), participant, seed)
 
 
 def _memberships(labels: pl.Series) -> dict[str, Floats]:
@@ -89,11 +89,11 @@ def _secret_tasks(cohort: GroupedCohort, config: Config) -> list[Task]:
 
 def _answers(task: Task, recordings: Recordings, cohort: GroupedCohort, config: Config) -> Floats:
     """Return 1, 0 or NaN for each person, or for each day. A number is split at its median."""
-    rows = recordings.people.to_frame("participant")
+    rows = recordings.participants.to_frame("participant")
     if not task.per_participant:
-        rows = rows[recordings.person].with_columns(day=recordings.day)
+        rows = rows[recordings.participant].with_columns(day=recordings.day)
     outcomes = pl.concat(
-        task.outcomes(bucket, config.wear) for bucket in buckets_with(cohort, recordings.people)
+        task.outcomes(bucket, config.wear) for bucket in buckets_with(cohort, recordings.participants)
     )
     answers = rows.join(outcomes, on=rows.columns, how="left", maintain_order="left")["outcome"]
     if task.numeric and answers.count():
@@ -103,27 +103,28 @@ def _answers(task: Task, recordings: Recordings, cohort: GroupedCohort, config: 
 
 def _means(days: Matrix, recordings: Recordings) -> Matrix:
     known = np.isfinite(days)
-    share = person_means(known, recordings.person, recordings.n_people)
-    total = person_means(np.where(known, days, 0), recordings.person, recordings.n_people)
+    share = participant_means(known, recordings.participant, recordings.n_participants)
+    total = participant_means(np.where(known, days, 0), recordings.participant, recordings.n_participants)
     return np.asarray(np.divide(total, share, out=np.full_like(total, np.nan), where=share > 0))
 
 
 def _inferred(
-    blocks: list[Matrix], secrets: Mapping[Name, Floats], person: Indices, seed: int
+    blocks: list[Matrix], secrets: Mapping[Name, Floats], participant: Indices, seed: int
 ) -> Iterator[tuple[Name, Statistic, int]]:
     """Yield the secrets that enough people have and lack. One fit serves them all."""
     sizes = {
-        name: min(count_people(person[each == side]) for side in (0, 1)) for name, each in secrets.items()
+        name: min(count_participants(participant[each == side]) for side in (0, 1))
+        for name, each in secrets.items()
     }
     names = [name for name, size in sizes.items() if size >= _N_FOLDS]
     if not names:
         return
     truth = np.column_stack([secrets[name] for name in names])
-    folds = repeated_folds(person, _N_FOLDS, min(n_repeats(len(person)), _MOST_REPEATS), seed=seed)
+    folds = repeated_folds(participant, _N_FOLDS, min(n_repeats(len(participant)), _MOST_REPEATS), seed=seed)
     scores = cross_fit(partial(_score_fold, blocks, truth), folds, seed=seed)
     for at, name in enumerate(names):
         known = ~np.isnan(truth[:, at])
-        repeats = [auroc(truth[known, at], score[known, at], person[known]) for score in scores]
+        repeats = [auroc(truth[known, at], score[known, at], participant[known]) for score in scores]
         yield name, across_repeats(repeats), sizes[name]
 
 

@@ -6,7 +6,7 @@ from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.stats import Skipped
 
-FEWEST_PEOPLE = 4
+FEWEST_PARTICIPANTS = 4
 
 
 def obstacle(cohort: Cohort, config: Config) -> Skipped | None:
@@ -19,6 +19,8 @@ def obstacle(cohort: Cohort, config: Config) -> Skipped | None:
         )
     if not cohort.daily_signals:
         return skipped("The study has no signal.", "Add daily or intraday readings.")
-    if cohort.manifest.n_participants < FEWEST_PEOPLE:
-        return skipped(f"The study has fewer than {FEWEST_PEOPLE} participants.", "Audit the whole release.")
+    if cohort.manifest.n_participants < FEWEST_PARTICIPANTS:
+        return skipped(
+            f"The study has fewer than {FEWEST_PARTICIPANTS} participants.", "Audit the whole release."
+        )
     return None

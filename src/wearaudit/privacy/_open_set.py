@@ -8,33 +8,36 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit._arrays import Indices
-from wearaudit.privacy.attack import Ranks, over_people, person_weights, without_owner
-from wearaudit.stats import Floats, Statistic, auroc
+from wearaudit._arrays import Floats, Indices
+from wearaudit.privacy.attack import Ranks, over_participants, participant_weights, without_true_match
+from wearaudit.stats import Statistic, auroc
 
 
 @dataclass(frozen=True)
 class OpenSet:
     """Each probe tried twice: with its owner in the release, and with the owner taken out."""
 
-    person: Indices
+    participant: Indices
     credit: Floats
     present: Floats
     absent: Floats
 
     @classmethod
-    def of(cls, scores: NDArray[np.floating], person: Indices, *, lead: float = 1.0) -> OpenSet:
+    def of(cls, scores: NDArray[np.floating], participant: Indices, *, lead: float = 1.0) -> OpenSet:
         """Find the attacker's confidence in both cases: the best score, and `lead` times its margin."""
-        without = without_owner(scores, person)
+        without = without_true_match(scores, participant)
         return cls(
-            person, Ranks.of(scores, person).credit(1), _confidence(scores, lead), _confidence(without, lead)
+            participant,
+            Ranks.of(scores, participant).credit(1),
+            _confidence(scores, lead),
+            _confidence(without, lead),
         )
 
     def threshold(self, false_match_rate: float) -> float:
         """Return the confidence that absent people's probes exceed at that rate."""
-        if not len(self.person):
+        if not len(self.participant):
             return np.inf
-        weights = person_weights(self.person)
+        weights = participant_weights(self.participant)
         return float(np.quantile(self.absent, 1 - false_match_rate, weights=weights, method="inverted_cdf"))
 
 
@@ -45,13 +48,15 @@ def _confidence(scores: NDArray[np.floating], lead: float) -> Floats:
 
 def open_set_statistics(folds: Sequence[tuple[OpenSet, float]]) -> dict[str, Statistic]:
     """Return the rates of right and false answers, from each fold's test probes and threshold."""
-    person = np.concatenate([fold.person for fold, _ in folds])
+    participant = np.concatenate([fold.participant for fold, _ in folds])
     named = np.concatenate([fold.credit * (fold.present > threshold) for fold, threshold in folds])
     false = np.concatenate([fold.absent > threshold for fold, threshold in folds])
     confidence = np.concatenate([fold.present for fold, _ in folds] + [fold.absent for fold, _ in folds])
-    twice = np.tile(person, 2)
+    twice = np.tile(participant, 2)
     return {
-        "true_match_rate": over_people(named, person),
-        "false_match_rate": over_people(false.astype(np.float64), person),
-        "membership_auroc": auroc(np.repeat([1, 0], len(person)), confidence, twice, person_weights(twice)),
+        "true_match_rate": over_participants(named, participant),
+        "false_match_rate": over_participants(false.astype(np.float64), participant),
+        "membership_auroc": auroc(
+            np.repeat([1, 0], len(participant)), confidence, twice, participant_weights(twice)
+        ),
     }

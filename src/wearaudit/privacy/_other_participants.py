@@ -19,7 +19,7 @@ from wearaudit.privacy.attack import Recordings, Signals, count_rivals, read_rec
 class Rivals(NamedTuple):
     """Some further people, and by probe length how many of them beat or tie each probe's owner."""
 
-    n_people: int
+    n_participants: int
     counts: dict[int, Indices]
 
 
@@ -27,7 +27,7 @@ class Rivals(NamedTuple):
 class OtherParticipants:
     """The people outside the sample, who only ever stand in the gallery."""
 
-    people: pl.Series
+    participants: pl.Series
     signals: Signals
     config: Config
     searches: Sequence[FoldProbes]
@@ -40,7 +40,7 @@ class OtherParticipants:
             bucket,
             self.signals,
             self.config.wear,
-            people=self.people,
+            participants=self.participants,
             max_days=settings.max_days,
             described="earlier" if self.searches else "none",
         )
@@ -55,15 +55,15 @@ class OtherParticipants:
                 counts[days] += [
                     np.array(count_rivals(s, own[rows])) for rows, s in score_blocks(vectors, templates)
                 ]
-        return Rivals(gallery.n_people, {days: np.hstack(blocks) for days, blocks in counts.items()})
+        return Rivals(gallery.n_participants, {days: np.hstack(blocks) for days, blocks in counts.items()})
 
     def _same_period(self, release: Recordings) -> Rivals:
         slider, own = self.sliding
         counts = np.zeros((len(own), 2, own.shape[1]), np.intp)
         for rows, scores in slider.pruned_blocks(release, self._lengths):
-            for at, by_person in enumerate(scores):
-                counts[at, :, rows] = count_rivals(by_person, own[at, rows])
-        return Rivals(release.n_people, dict(zip(self._lengths, counts, strict=True)))
+            for at, by_participant in enumerate(scores):
+                counts[at, :, rows] = count_rivals(by_participant, own[at, rows])
+        return Rivals(release.n_participants, dict(zip(self._lengths, counts, strict=True)))
 
     @property
     def _lengths(self) -> tuple[int, ...]:
@@ -72,8 +72,8 @@ class OtherParticipants:
 
 def among_all(outcome: AttackOutcome, buckets: Sequence[Rivals]) -> AttackOutcome:
     """Return the outcome with the best attacker's ranks taken among the rivals too."""
-    ranks, n_people = dict(outcome.ranks), sum(rivals.n_people for rivals in buckets)
+    ranks, n_participants = dict(outcome.ranks), sum(rivals.n_participants for rivals in buckets)
     for days in buckets[0].counts:
         better, tied = sum((rivals.counts[days] for rivals in buckets[1:]), buckets[0].counts[days])
-        ranks[BEST, days] = ranks[BEST, days].with_rivals(better, tied, n_people)
+        ranks[BEST, days] = ranks[BEST, days].with_rivals(better, tied, n_participants)
     return replace(outcome, ranks=ranks)

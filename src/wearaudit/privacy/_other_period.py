@@ -31,10 +31,10 @@ from wearaudit.privacy.attack import (
     window_means,
     windows_of,
 )
-from wearaudit.stats import sample_people
+from wearaudit.stats import sample_participants
 
 # Pairs grow with the square of the days, and a few days a person settle that person's rates.
-_PAIRED_PEOPLE = 200
+_PAIRED_PARTICIPANTS = 200
 _PAIRED_DAYS = 800
 _PAIRED_DAILY_VALUES = 400
 
@@ -83,7 +83,7 @@ def attack_fold(
     recordings, best = trained.recordings, trained.best
     names = [*trained.attackers] if task.rivals else [attacker.name for attacker in attackers]
     labels = {BEST: best} | {name: name for name in names}
-    later = recordings.take(held[recordings.person] & ~recordings.earlier)
+    later = recordings.take(held[recordings.participant] & ~recordings.earlier)
     gallery = recordings.take(recordings.earlier)
     day_scores = {part: scorer.scores(later, gallery) for part, scorer in trained.scorers.items()}
     windows = {days: probe_windows(later, days) for days in settings.probe_days}
@@ -92,23 +92,28 @@ def attack_fold(
         for label, name in labels.items()
         for days, rows in windows.items()
     }
-    owners = {days: later.person[rows[:, 0]] for days, rows in windows.items()}
+    participants = {days: later.participant[rows[:, 0]] for days, rows in windows.items()}
     first = windows[settings.probe_days[0]][:, 0]
-    last_released = gallery.day[np.searchsorted(gallery.person, later.person[first], side="right") - 1]
+    last_released = gallery.day[
+        np.searchsorted(gallery.participant, later.participant[first], side="right") - 1
+    ]
     search = None
     if task.keep_probes:
         attacker = trained.fitted(best)
         embedded = attacker.embed(later)
-        own = {days: scores[BEST, days][np.arange(len(owner)), owner] for days, owner in owners.items()}
+        own = {
+            days: scores[BEST, days][np.arange(len(participant)), participant]
+            for days, participant in participants.items()
+        }
         search = FoldProbes(
             attacker, {days: (window_means(embedded, windows[days]), own[days]) for days in own}
         )
     return FoldResult(
-        {key: Ranks.of(matrix, owners[key[1]]) for key, matrix in scores.items()},
+        {key: Ranks.of(matrix, participants[key[1]]) for key, matrix in scores.items()},
         pair_outcomes(trained, held, labels, seed=config.seed),
         {
-            days: (OpenSet.of(scores[BEST, days], owner), _open_threshold(trained, days, config))
-            for days, owner in owners.items()
+            days: (OpenSet.of(scores[BEST, days], participant), _open_threshold(trained, days, config))
+            for days, participant in participants.items()
         },
         (later.day[first] - last_released).astype(np.intp),
         best,
@@ -117,9 +122,9 @@ def attack_fold(
 
 
 def _open_threshold(trained: TrainedAttackers, days: int, config: Config) -> float:
-    owner, scores = trained.out_of_fold_scores(trained.best)
-    windows = windows_of(owner, days, most=len(owner))
-    calibration = OpenSet.of(window_means(scores, windows), owner[windows[:, 0]])
+    participant, scores = trained.out_of_fold_scores(trained.best)
+    windows = windows_of(participant, days, most=len(participant))
+    calibration = OpenSet.of(window_means(scores, windows), participant[windows[:, 0]])
     return calibration.threshold(config.privacy.false_match_rate)
 
 
@@ -150,12 +155,12 @@ def pair_outcomes(
 
 
 def _paired_days(recordings: Recordings, seed: int) -> Recordings:
-    people = sample_people(recordings.people, _PAIRED_PEOPLE, seed=seed + 1)
-    sampled = recordings.people.is_in(people.implode()).to_numpy()[recordings.person]
-    halves = 2 * recordings.person + ~recordings.earlier
+    participants = sample_participants(recordings.participants, _PAIRED_PARTICIPANTS, seed=seed + 1)
+    sampled = recordings.participants.is_in(participants.implode()).to_numpy()[recordings.participant]
+    halves = 2 * recordings.participant + ~recordings.earlier
     one_number = sum(track.values.shape[1] for track in recordings.tracks.values()) == 1
     budget = _PAIRED_DAILY_VALUES if one_number else _PAIRED_DAYS
-    return recordings.take(sampled & spread_out(halves, budget // people.len()))
+    return recordings.take(sampled & spread_out(halves, budget // participants.len()))
 
 
 def _scored(
@@ -166,7 +171,7 @@ def _scored(
     methods: set[tuple[str, bool]],
 ) -> dict[tuple[str, bool], Pairs]:
     """Score the later days of the `known` people against all earlier days, by attacker and use of context."""
-    days = days.take(days.earlier | known[days.person])
+    days = days.take(days.earlier | known[days.participant])
     # A density compares a day with a whole record, and has no say on two single days.
     votes = {
         name: {
@@ -186,7 +191,7 @@ def _scored(
             weighted = zip(np.sqrt(list(votes[name].values()), dtype=np.float32), vectors, strict=True)
             vectors = [unit(np.hstack([weight * unit(block) for weight, block in weighted]))]
         scores = (context_scores if context else distance_scores)(np.hstack(vectors), days.earlier)
-        scored[name, context] = Pairs(scores, days.person[~days.earlier], days.person[days.earlier])
+        scored[name, context] = Pairs(scores, days.participant[~days.earlier], days.participant[days.earlier])
     return scored
 
 
@@ -197,14 +202,14 @@ def _centred(vectors: Matrix, earlier: Flags) -> Matrix:
     return np.where(present[:, None], vectors - centre, 0)
 
 
-def other_period_outcome(signal: str, people: pl.Series, folds: Sequence[FoldResult]) -> AttackOutcome:
+def other_period_outcome(signal: str, participants: pl.Series, folds: Sequence[FoldResult]) -> AttackOutcome:
     """Put the folds together. An attacker that some fold could not train is left out."""
     ranked = [key for key in folds[0].ranks if all(key in fold.ranks for fold in folds)]
     paired = [key for key in folds[0].pairs if all(key in fold.pairs for fold in folds)]
     return AttackOutcome(
         signal,
         OTHER_PERIOD,
-        people,
+        participants,
         {key: Ranks.join([fold.ranks[key] for fold in folds]) for key in ranked},
         {key: [fold.pairs[key] for fold in folds] for key in paired},
         {days: [fold.open_sets[days] for fold in folds] for days in folds[0].open_sets},

@@ -24,7 +24,7 @@ TWO_DAYS_ALONE = "two_days_alone"
 
 @dataclass(frozen=True)
 class AttackOutcome:
-    """The probes of every fold, with people numbered as in `people`.
+    """The probes of every fold, with people numbered as in `participants`.
 
     Attributes
     ----------
@@ -42,7 +42,7 @@ class AttackOutcome:
 
     signal: str
     threat: str
-    people: pl.Series
+    participants: pl.Series
     ranks: dict[tuple[str, int], Ranks]
     pairs: dict[tuple[str, str | None], list[PairOutcome]]
     open_sets: dict[int, list[tuple[OpenSet, float]]]
@@ -52,7 +52,7 @@ class AttackOutcome:
     @property
     def lengths(self) -> list[int]:
         """The probe lengths that someone has enough days for."""
-        return [days for (name, days), ranks in self.ranks.items() if name == BEST and len(ranks.person)]
+        return [days for (name, days), ranks in self.ranks.items() if name == BEST and len(ranks.participant)]
 
 
 def chance(section: str, metric: str, value: float, n_participants: int, **keys: Any) -> Estimate:
@@ -78,13 +78,13 @@ def risk_rows(
                 note = f"Nobody has {days} valid days to be sought with."
             yield estimate(RISK, metric, top, band=band, model=name, note=note, undefined=note, **keys)
             if name == BEST:
-                yield chance(RISK, metric, min(k / size, 1), outcome.people.len(), **keys)
+                yield chance(RISK, metric, min(k / size, 1), outcome.participants.len(), **keys)
     pair_keys: dict[str, Any] = {"signal": outcome.signal, "days": 1}
     for (name, condition), folds in outcome.pairs.items():
         for metric, statistic in pair_statistics(folds).items():
             yield estimate(RISK, metric, statistic, model=name, condition=condition or threat, **pair_keys)
             if name == BEST and condition is None:
-                yield chance(RISK, metric, 0.5, outcome.people.len(), condition=threat, **pair_keys)
+                yield chance(RISK, metric, 0.5, outcome.participants.len(), condition=threat, **pair_keys)
 
 
 def _note(outcome: AttackOutcome, size: int, caveat: str | None) -> str:

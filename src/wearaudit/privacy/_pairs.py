@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit._arrays import Flags, Indices, Matrix
-from wearaudit.privacy.attack import person_means, person_weights, unit
-from wearaudit.stats import Floats, Statistic, ratio_of_sums
+from wearaudit._arrays import Flags, Floats, Indices, Matrix
+from wearaudit.privacy.attack import participant_means, participant_weights, unit
+from wearaudit.stats import Statistic, ratio_of_sums
 
 _NEIGHBOURS = 5
 
@@ -20,13 +20,15 @@ class Pairs(NamedTuple):
     """Scores of known days (rows) against released ones (columns), each side sorted by person."""
 
     scores: NDArray[np.floating]
-    row_person: Indices
-    column_person: Indices
+    row_participant: Indices
+    column_participant: Indices
 
     def among(self, rows: Flags, columns: Flags) -> Pairs:
         """Keep the pairs of some people. The masks are by person."""
-        rows, columns = rows[self.row_person], columns[self.column_person]
-        return Pairs(self.scores[np.ix_(rows, columns)], self.row_person[rows], self.column_person[columns])
+        rows, columns = rows[self.row_participant], columns[self.column_participant]
+        return Pairs(
+            self.scores[np.ix_(rows, columns)], self.row_participant[rows], self.column_participant[columns]
+        )
 
 
 def balanced_threshold(sets: Sequence[Pairs]) -> float:
@@ -35,9 +37,16 @@ def balanced_threshold(sets: Sequence[Pairs]) -> float:
     Each pair of people weighs the same, however many days they have.
     """
     scores = np.concatenate([pairs.scores.ravel() for pairs in sets]).astype(np.float64)
-    same = np.concatenate([(pairs.row_person[:, None] == pairs.column_person).ravel() for pairs in sets])
+    same = np.concatenate(
+        [(pairs.row_participant[:, None] == pairs.column_participant).ravel() for pairs in sets]
+    )
     weights = np.concatenate(
-        [np.outer(person_weights(p.row_person), person_weights(p.column_person)).ravel() for p in sets]
+        [
+            np.outer(
+                participant_weights(p.row_participant), participant_weights(p.column_participant)
+            ).ravel()
+            for p in sets
+        ]
     )
     if same.all() or not same.any():
         return np.inf
@@ -52,22 +61,22 @@ def balanced_threshold(sets: Sequence[Pairs]) -> float:
 class PairErrors:
     """Each person's part in the balanced error: the mean of the miss rate and the false match rate."""
 
-    person: Indices
+    participant: Indices
     error: Floats
 
     @classmethod
     def at(cls, pairs: Pairs, threshold: float) -> PairErrors:
         """Count the errors at a threshold. Both sides must hold the same people."""
-        people, rows = np.unique(pairs.row_person, return_inverse=True)
-        if len(people) < 2:
-            return cls(people[:0], np.zeros(0))
-        accepted = person_means(pairs.scores > np.float64(threshold), rows, len(people))
-        columns = np.searchsorted(people, pairs.column_person)
-        accepted = person_means(accepted.T, columns, len(people)).astype(np.float64)
+        participants, rows = np.unique(pairs.row_participant, return_inverse=True)
+        if len(participants) < 2:
+            return cls(participants[:0], np.zeros(0))
+        accepted = participant_means(pairs.scores > np.float64(threshold), rows, len(participants))
+        columns = np.searchsorted(participants, pairs.column_participant)
+        accepted = participant_means(accepted.T, columns, len(participants)).astype(np.float64)
         found = accepted.diagonal()
         # A false match involves two people, and moves with each of them.
-        either_side = (accepted.sum(axis=0) + accepted.sum(axis=1) - 2 * found) / (len(people) - 1)
-        return cls(people, (1 - found + either_side - either_side.mean() / 2) / 2)
+        either_side = (accepted.sum(axis=0) + accepted.sum(axis=1) - 2 * found) / (len(participants) - 1)
+        return cls(participants, (1 - found + either_side - either_side.mean() / 2) / 2)
 
 
 @dataclass(frozen=True)
@@ -85,13 +94,13 @@ class PairOutcome:
 
 def pair_statistics(folds: Sequence[PairOutcome]) -> dict[str, Statistic]:
     """Return the balanced accuracy and the equal error rate over the people of all folds."""
-    person = np.concatenate([fold.fixed.person for fold in folds])
-    order, ones = person.argsort(), np.ones(len(person))
+    participant = np.concatenate([fold.fixed.participant for fold in folds])
+    order, ones = participant.argsort(), np.ones(len(participant))
     fixed = np.concatenate([fold.fixed.error for fold in folds])[order]
     equal = np.concatenate([fold.equal.error for fold in folds])[order]
     return {
-        "pair_accuracy": ratio_of_sums(1 - fixed, ones, person[order]),
-        "equal_error_rate": ratio_of_sums(equal, ones, person[order]),
+        "pair_accuracy": ratio_of_sums(1 - fixed, ones, participant[order]),
+        "equal_error_rate": ratio_of_sums(equal, ones, participant[order]),
     }
 
 

@@ -14,7 +14,7 @@ from wearaudit.privacy import release
 from wearaudit.privacy._breakdowns import group_rows, open_set_rows, time_gap_rows
 from wearaudit.privacy._gallery_size import gallery_size_rows
 from wearaudit.privacy._inference import inference_rows
-from wearaudit.privacy._obstacle import FEWEST_PEOPLE, obstacle
+from wearaudit.privacy._obstacle import FEWEST_PARTICIPANTS, obstacle
 from wearaudit.privacy._other_participants import OtherParticipants, among_all
 from wearaudit.privacy._other_period import FoldProbes, FoldTask, attack_fold, other_period_outcome
 from wearaudit.privacy._outcome import RISK, AttackOutcome, risk_rows
@@ -33,7 +33,7 @@ from wearaudit.privacy.attack import (
     sample_of,
     signals_of,
 )
-from wearaudit.stats import Row, Skipped, sample_note, sample_people
+from wearaudit.stats import Row, Skipped, sample_note, sample_participants
 
 # With more signals than this, a single daily one shows its best attacker alone.
 _FEW_SIGNALS = 4
@@ -70,10 +70,13 @@ def _attacks(
     sample = sample_of(cohort, signals, config)
     recordings = read_sample(cohort, signals, sample, config, runner)
     everything = signals.sets[-1]
-    people = {signal: recordings.people_with(signal, settings.min_days) for signal in signals.sets}
-    sought = {signal: found for signal, found in people.items() if found.len() >= FEWEST_PEOPLE}
-    if thin := [signal for signal in people if signal not in sought]:
-        reason = f"Fewer than {FEWEST_PEOPLE} people have {settings.min_days} valid days of {', '.join(thin)}"
+    participants = {
+        signal: recordings.participants_with(signal, settings.min_days) for signal in signals.sets
+    }
+    sought = {signal: found for signal, found in participants.items() if found.len() >= FEWEST_PARTICIPANTS}
+    if thin := [signal for signal in participants if signal not in sought]:
+        names = ", ".join(thin)
+        reason = f"Fewer than {FEWEST_PARTICIPANTS} people have {settings.min_days} valid days of {names}"
         yield Skipped(RISK, f"{reason}, so another period was not tried.", "Lower privacy.min_days.")
     if settings.siamese and not has_torch():
         yield Skipped(
@@ -82,11 +85,15 @@ def _attacks(
 
     sampled = sample.len() < cohort.manifest.n_participants
     others, searches = _other_periods(recordings, sought, signals, config, runner, attackers, sampled)
-    present = [signal for signal in signals.sets if recordings.people_with(signal, 1).len() >= FEWEST_PEOPLE]
+    present = [
+        signal
+        for signal in signals.sets
+        if recordings.participants_with(signal, 1).len() >= FEWEST_PARTICIPANTS
+    ]
     slide = partial(attack_same_period, recordings=recordings, config=config)
     slid = dict(zip(present, runner.map(slide, present, title="Sliding known days"), strict=True))
     sames = {signal: outcome for signal, (outcome, _) in slid.items()}
-    gallery = sample_people(cohort.participants["participant"], settings.max_gallery, seed=config.seed)
+    gallery = sample_participants(cohort.participants["participant"], settings.max_gallery, seed=config.seed)
     rest = gallery.filter(~gallery.is_in(sample.implode()))
     if rest.len() and everything in sames:
         outside_sample = OtherParticipants(rest, signals, config, searches, slid[everything][1])
@@ -121,11 +128,11 @@ def _other_periods(
 ) -> tuple[dict[str, AttackOutcome], list[FoldProbes]]:
     epochs = config.privacy.siamese_epochs if config.privacy.siamese and has_torch() else 0
     tasks = []
-    for signal, people in sought.items():
+    for signal, participants in sought.items():
         rich = signal in (*signals.intraday, DAILY, COMBINED)
         rivals, keep = rich or len(signals.sets) <= _FEW_SIGNALS, sampled and signal == signals.sets[-1]
         tasks += [
-            FoldTask(signal, fold, epochs * rich, rivals, keep) for fold in range(n_folds(people.len()))
+            FoldTask(signal, fold, epochs * rich, rivals, keep) for fold in range(n_folds(participants.len()))
         ]
     # The slowest come first, so that no worker is left alone at the end.
     tasks.sort(key=lambda task: (task.signal != COMBINED, not task.epochs))
@@ -134,9 +141,9 @@ def _other_periods(
     outcomes = {
         signal: other_period_outcome(
             signal,
-            people,
+            participants,
             [result for task, result in zip(tasks, results, strict=True) if task.signal == signal],
         )
-        for signal, people in sought.items()
+        for signal, participants in sought.items()
     }
     return outcomes, [result.search for result in results if result.search]

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wearaudit._arrays import Flags
+from wearaudit._arrays import Flags, Floats
 from wearaudit.config import Config
 from wearaudit.privacy._open_set import OpenSet
 from wearaudit.privacy._outcome import BEST, SAME_PERIOD, AttackOutcome
 from wearaudit.privacy._pairs import PairOutcome, Pairs, balanced_threshold
 from wearaudit.privacy.attack import KnownWindows, Ranks, Recordings, held_out_folds, known_windows
-from wearaudit.stats import Floats
 
 
 class SlidingSearch(NamedTuple):
@@ -26,24 +25,26 @@ def attack_same_period(
     """Slide windows of each person's days along every record. Only the thresholds are learned."""
     recordings, lengths = recordings.only(signal), config.privacy.probe_days
     windows = known_windows(recordings, lengths[-1])
-    owner, slider = recordings.person[windows[:, 0]], KnownWindows.of(recordings, windows)
+    participant, slider = recordings.participant[windows[:, 0]], KnownWindows.of(recordings, windows)
     tried = sorted({1, *lengths})
     scores = dict(
         zip(tried, np.hstack([block for _, block in slider.pruned_blocks(recordings, tried)]), strict=True)
     )
-    pairs = Pairs(scores[1], owner, np.arange(recordings.n_people))
+    pairs = Pairs(scores[1], participant, np.arange(recordings.n_participants))
     folds = held_out_folds(recordings, config.seed)
 
-    def open_set(days: int, people: Flags) -> OpenSet:
+    def open_set(days: int, participants: Flags) -> OpenSet:
         # An exact copy is its own evidence, however near the runner-up.
-        return OpenSet.of(scores[days][people[owner]], owner[people[owner]], lead=0)
+        return OpenSet.of(
+            scores[days][participants[participant]], participant[participants[participant]], lead=0
+        )
 
     rate = config.privacy.false_match_rate
     outcome = AttackOutcome(
         signal,
         SAME_PERIOD,
-        recordings.people,
-        {(BEST, days): Ranks.of(scores[days], owner) for days in lengths},
+        recordings.participants,
+        {(BEST, days): Ranks.of(scores[days], participant) for days in lengths},
         {
             (BEST, None): [
                 PairOutcome.of(pairs.among(held, held), balanced_threshold([pairs.among(~held, ~held)]))
@@ -55,5 +56,5 @@ def attack_same_period(
             for days in lengths
         },
     )
-    own = np.array([scores[days][np.arange(len(owner)), owner] for days in lengths])
+    own = np.array([scores[days][np.arange(len(participant)), participant] for days in lengths])
     return outcome, SlidingSearch(slider, own)

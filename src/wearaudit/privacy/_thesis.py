@@ -17,7 +17,7 @@ from wearaudit.privacy.attack import n_folds, places
 from wearaudit.stats import Estimate, Row, Skipped, assign_folds, estimate
 
 SECTION = "privacy.thesis"
-_FEWEST_PEOPLE = 6
+_FEWEST_PARTICIPANTS = 6
 _NOTES = {
     "held_out": "Tested on other people than those trained on.",
     "seen_people": "The protocol of the thesis: the same people are in training and test.",
@@ -33,11 +33,11 @@ def thesis_rows(cohort: Cohort, config: Config) -> Iterator[Row]:
         return
     for signal in dict.fromkeys(settings.signals) if settings.networks else ():
         chunks = read_chunks(cohort, signal, config) if signal in cohort.intraday_signals else None
-        if chunks is None or chunks.person.max() + 1 < _FEWEST_PEOPLE:
+        if chunks is None or chunks.participant.max() + 1 < _FEWEST_PARTICIPANTS:
             needed = (
                 f"{settings.train_chunks + settings.test_chunks} {'weeks' if signal == 'steps' else 'days'}"
             )
-            reason = f"Fewer than {_FEWEST_PEOPLE} people have {needed} of intraday {signal}."
+            reason = f"Fewer than {_FEWEST_PARTICIPANTS} people have {needed} of intraday {signal}."
             yield Skipped(SECTION, reason, "Lower privacy.thesis.train_chunks and test_chunks.")
             continue
         for name in dict.fromkeys(settings.networks):
@@ -47,25 +47,29 @@ def thesis_rows(cohort: Cohort, config: Config) -> Iterator[Row]:
 def _network_rows(name: str, signal: str, chunks: Chunks, config: Config) -> Iterator[Estimate]:
     from wearaudit.models.thesis import fit_network, pair_logits
 
-    settings, person = config.privacy.thesis, chunks.person
+    settings, participant = config.privacy.thesis, chunks.participant
     fit = partial(fit_network, seed=config.seed, epochs=settings.epochs, patience=settings.patience)
-    everyone = np.ones(len(person), bool)
+    everyone = np.ones(len(participant), bool)
     splits = [(everyone, everyone)]
     if settings.protocol == "held_out":
-        folds = assign_folds(chunks.starts["participant"], n_folds(person.max() + 1), seed=config.seed)
+        folds = assign_folds(chunks.starts["participant"], n_folds(participant.max() + 1), seed=config.seed)
         splits = [(folds != fold, folds == fold) for fold in range(folds.max() + 1)]
     outcomes: dict[str, list[PairOutcome]] = {}
     # One network at a time, on every core: two of them may not fit in memory.
     for number, (trained, tested) in enumerate(splits, 1):
         trained = trained & chunks.training
-        network, curve = fit(name, chunks.values[trained], person[trained], n_threads=n_workers())
+        network, curve = fit(name, chunks.values[trained], participant[trained], n_threads=n_workers())
         if settings.protocol == "held_out":
             logits = pair_logits(network, chunks.values[tested], n_threads=n_workers())
-            earlier, owners = chunks.training[tested], person[tested]
-            tests = {"held_out": Pairs(logits[np.ix_(~earlier, earlier)], owners[~earlier], owners[earlier])}
+            earlier, participants = chunks.training[tested], participant[tested]
+            tests = {
+                "held_out": Pairs(
+                    logits[np.ix_(~earlier, earlier)], participants[~earlier], participants[earlier]
+                )
+            }
         else:
             logits = pair_logits(network, chunks.values[~chunks.training], n_threads=n_workers())
-            tests = seen_people_pairs(logits, person[~chunks.training])
+            tests = seen_participants_pairs(logits, participant[~chunks.training])
         for condition, pairs in tests.items():
             outcomes.setdefault(condition, []).append(PairOutcome.of(pairs, 0.0))
         for metric, losses in (("training_loss", curve.training), ("validation_loss", curve.validation)):
@@ -87,14 +91,14 @@ def _network_rows(name: str, signal: str, chunks: Chunks, config: Config) -> Ite
             yield estimate(SECTION, metric, statistic, condition=condition, note=_NOTES[condition], **keys)
 
 
-def seen_people_pairs(scores: Matrix, person: Indices) -> dict[str, Pairs]:
+def seen_participants_pairs(scores: Matrix, participant: Indices) -> dict[str, Pairs]:
     """Return all pairs of the test recordings, without and with those of a recording and itself."""
-    rows = np.arange(len(person))
-    place, total = places(person)
+    rows = np.arange(len(participant))
+    place, total = places(participant)
     distinct = scores.copy()
     # The owner's next recording stands in for the recording itself, which keeps the matrix whole.
     distinct[rows, rows] = scores[rows, rows - place + (place + 1) % total]
     return {
-        "seen_people": Pairs(distinct, person, person),
-        "seen_people_and_self_pairs": Pairs(scores, person, person),
+        "seen_people": Pairs(distinct, participant, participant),
+        "seen_people_and_self_pairs": Pairs(scores, participant, participant),
     }

@@ -11,7 +11,7 @@ from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, Bucket, Cohort
 from wearaudit.config import Config
 from wearaudit.features import day_grid, valid_days
 from wearaudit.privacy.attack import buckets_with, places
-from wearaudit.stats import person_codes, sample_people
+from wearaudit.stats import participant_codes, sample_participants
 
 _MINUTE = 60
 
@@ -21,7 +21,7 @@ class Chunks(NamedTuple):
 
     starts: pl.DataFrame
     values: NDArray[np.float32]
-    person: Indices
+    participant: Indices
     training: Flags
 
 
@@ -30,15 +30,18 @@ def read_chunks(cohort: Cohort, signal: str, config: Config) -> Chunks | None:
     settings = config.privacy.thesis
     needed = settings.train_chunks + settings.test_chunks
     starts = pl.concat(_starts(bucket, signal, config, needed) for bucket in cohort.buckets)
-    people = sample_people(starts["participant"], settings.max_people, seed=config.seed)
-    if people.is_empty():
+    participants = sample_participants(starts["participant"], settings.max_people, seed=config.seed)
+    if participants.is_empty():
         return None
-    starts = starts.filter(pl.col("participant").is_in(people.implode()))
+    starts = starts.filter(pl.col("participant").is_in(participants.implode()))
     prepare = heart_rate_days if signal == "heart_rate" else step_weeks
-    values = [prepare(bucket, starts, settings.seconds) for bucket in buckets_with(cohort, people)]
-    person = person_codes(starts["participant"])
+    values = [prepare(bucket, starts, settings.seconds) for bucket in buckets_with(cohort, participants)]
+    participant = participant_codes(starts["participant"])
     return Chunks(
-        starts.select(DAY_KEYS), np.concatenate(values), person, places(person)[0] < settings.train_chunks
+        starts.select(DAY_KEYS),
+        np.concatenate(values),
+        participant,
+        places(participant)[0] < settings.train_chunks,
     )
 
 
@@ -79,7 +82,7 @@ def heart_rate_days(bucket: Bucket, starts: pl.DataFrame, seconds: int) -> NDArr
 
 def step_weeks(bucket: Bucket, starts: pl.DataFrame, seconds: int) -> NDArray[np.float32]:
     """Return Monday-to-Sunday weeks of steps, with 0 where a reading is absent."""
-    days, grid = day_grid(bucket, "steps", seconds=max(seconds, _MINUTE), people=starts["participant"])
+    days, grid = day_grid(bucket, "steps", seconds=max(seconds, _MINUTE), participants=starts["participant"])
     grid = np.vstack([np.nan_to_num(grid), np.zeros_like(grid[:1])])
     wanted = starts.join(days, "participant", "semi", maintain_order="left").select(
         "participant", pl.int_ranges("day", pl.col("day") + 7, dtype=pl.Int32).alias("day")

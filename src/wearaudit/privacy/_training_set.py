@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from wearaudit._arrays import Floats
 from wearaudit.performance import Scored, StratumRanks
-from wearaudit.stats import Band, Estimate, Floats, Row, Skipped, auroc, estimate, wilson_interval
+from wearaudit.stats import Band, Estimate, Row, Skipped, auroc, estimate, wilson_interval
 
 SECTION = "privacy.model"
 _MEMBERSHIP_BAND = Band(None, 0.6)
@@ -30,22 +31,24 @@ def membership_rows(
     training
         Marks the training rows. The test rows of a participant who has any are not used.
     """
-    person = classes[0].person
-    trained = np.bincount(person, training) > 0
-    used = training | ~trained[person]
-    classes, person = [scored.take(used) for scored in classes], person[used]
-    people = np.flatnonzero(np.bincount(person))
-    member = trained[people]
+    participant = classes[0].participant
+    trained = np.bincount(participant, training) > 0
+    used = training | ~trained[participant]
+    classes, participant = [scored.take(used) for scored in classes], participant[used]
+    participants = np.flatnonzero(np.bincount(participant))
+    member = trained[participants]
     if min(member.sum(), (~member).sum()) < max(min_group, 2):
         reason = f"The attack needs {max(min_group, 2)} scored people in training, and as many who are not."
         yield Skipped(SECTION, reason, "Split by participant, and score the training rows too.")
         return
     for condition, evidence in _evidence(classes).items():
-        means = np.round(np.bincount(person, evidence)[people] / np.bincount(person)[people], 12)
+        means = np.round(
+            np.bincount(participant, evidence)[participants] / np.bincount(participant)[participants], 12
+        )
         yield estimate(
             SECTION,
             "training_membership_auroc",
-            auroc(member, means, people),
+            auroc(member, means, participants),
             band=_MEMBERSHIP_BAND,
             note=caveat,
             condition=condition,

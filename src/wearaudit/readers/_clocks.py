@@ -69,11 +69,11 @@ def check_zone(name: str | None) -> None:
         )
 
 
-def stated_zones(people: pl.DataFrame) -> dict[str, str]:
+def stated_zones(participants: pl.DataFrame) -> dict[str, str]:
     """Return the zone of each participant who has one in the column `timezone`."""
-    if "timezone" not in people:
+    if "timezone" not in participants:
         return {}
-    return dict(people.select("participant", pl.col("timezone").cast(pl.String)).drop_nulls().rows())
+    return dict(participants.select("participant", pl.col("timezone").cast(pl.String)).drop_nulls().rows())
 
 
 def zone_offset(instant: pl.Expr, zone: str) -> pl.Expr:

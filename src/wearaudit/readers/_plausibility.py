@@ -32,7 +32,7 @@ class Plausibility:
 
     def __init__(self, declared: StudyDeclaration, ledger: ImportLedger) -> None:
         self._declared, self._ledger = declared, ledger
-        self._people: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        self._participants: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._signals: defaultdict[str, set[str]] = defaultdict(set)
         self._n_given: Counter[tuple[str, str]] = Counter()
         self._n_not_positive: Counter[tuple[str, str]] = Counter()
@@ -52,8 +52,8 @@ class Plausibility:
     def _count(self, piece: Piece) -> None:
         kind = piece.table if piece.table in ("participants", "labels") else "signals"
         origin = piece.origin or f"the {kind}"
-        people = piece.frame["participant"].rle().struct["value"].unique().drop_nulls().cast(pl.String)
-        self._people[kind, origin].update(people)
+        participants = piece.frame["participant"].rle().struct["value"].unique().drop_nulls().cast(pl.String)
+        self._participants[kind, origin].update(participants)
         if piece.table == "intraday" and "value" in piece.frame:
             values = piece.frame.select(pl.col("value").alias(piece.signal or ""))
         elif piece.table == "daily":
@@ -68,9 +68,14 @@ class Plausibility:
 
     def _check_row_numbers(self) -> None:
         for origin, (column, n_rows) in self._ledger.guessed_participants.items():
-            people = self._people.get(("signals", origin), set())
-            others = set().union(*(found for (_, name), found in self._people.items() if name != origin))
-            if len(people) == n_rows >= _FEWEST_ROW_NUMBERS and len(people & others) < 0.9 * n_rows:
+            participants = self._participants.get(("signals", origin), set())
+            others = set().union(
+                *(found for (_, name), found in self._participants.items() if name != origin)
+            )
+            if (
+                len(participants) == n_rows >= _FEWEST_ROW_NUMBERS
+                and len(participants & others) < 0.9 * n_rows
+            ):
                 raise InputError(
                     f"Column {column!r} of {origin} was taken for the participant, but it has another value "
                     f"in each of the {n_rows:,} rows, so it is probably a row number. Say which column "
@@ -79,7 +84,7 @@ class Plausibility:
                 )
 
     def _check_spellings(self) -> None:
-        everyone = pl.Series(sorted(set().union(*self._people.values())), dtype=pl.String)
+        everyone = pl.Series(sorted(set().union(*self._participants.values())), dtype=pl.String)
         if n_twins := len(everyone) - everyone.str.to_lowercase().n_unique():
             raise InputError(
                 f"Some identifiers differ only in letter case, like P01 and p01, so {n_twins:,} participants "
@@ -88,18 +93,22 @@ class Plausibility:
         # Within one table, 007 and 7 are two people.
         twins = everyone.to_frame("id").group_by(loose_key(everyone).alias("key")).agg("id")["id"]
         spellings = [set(ids) for ids in twins.filter(twins.list.len() > 1).to_list()]
-        if n_twins := sum(not any(map(ids.issubset, self._people.values())) for ids in spellings):
+        if n_twins := sum(not any(map(ids.issubset, self._participants.values())) for ids in spellings):
             raise InputError(
                 f"The tables write the identifiers of {n_twins:,} participants with different leading zeros "
                 f"or decimals, like 007, 7 and 7.00, so their rows do not match. {_SPELLING_REMEDY}"
             )
 
     def _check_shared(self) -> None:
-        measured = {origin: people for (kind, origin), people in self._people.items() if kind == "signals"}
+        measured = {
+            origin: participants
+            for (kind, origin), participants in self._participants.items()
+            if kind == "signals"
+        }
         everyone = set().union(*measured.values())
-        for (kind, origin), people in self._people.items():
+        for (kind, origin), participants in self._participants.items():
             if kind != "signals":
-                _require_shared(origin, people, "the signals", everyone)
+                _require_shared(origin, participants, "the signals", everyone)
             elif len(measured) > 1:
                 # Tables of one signal are waves or sites, with people of their own. Others describe the same.
                 alike = {name for name in measured if self._signals[name] & self._signals[origin]}
@@ -157,13 +166,13 @@ class Plausibility:
                 )
 
 
-def _require_shared(name: str, people: set[str], other_name: str, others: set[str]) -> None:
-    n_shared, n_fewer = len(people & others), min(len(people), len(others))
+def _require_shared(name: str, participants: set[str], other_name: str, others: set[str]) -> None:
+    n_shared, n_fewer = len(participants & others), min(len(participants), len(others))
     if n_fewer > 1 and 2 * n_shared < n_fewer:
         raise InputError(
-            f"Of the {len(people):,} identifiers in {name}, {n_shared:,} are among the {len(others):,} of "
-            f"{other_name}, so the tables barely match. They probably name participants in different ways, "
-            "or another column holds them: use --column participant=NAME, or participant_pattern in "
+            f"Of the {len(participants):,} identifiers in {name}, {n_shared:,} are among the {len(others):,} "
+            f"of {other_name}, so the tables barely match. They probably name participants in different "
+            "ways, or another column holds them: use --column participant=NAME, or participant_pattern in "
             "study.toml for names of files. If they are different people, write accept = "
             '["unshared_participants"] at the top of study.toml.'
         )

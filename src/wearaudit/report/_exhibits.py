@@ -12,7 +12,7 @@ from wearaudit.report._declarations import Chart
 from wearaudit.report._figures import Figure, figures_of, grouped, weightiest
 from wearaudit.report._findings import Finding, harm
 from wearaudit.report._lookup import Record, is_judged, status_of, view_of
-from wearaudit.report._wording import capital, counted, definitions, key_text, label, listed, people
+from wearaudit.report._wording import capital, counted, definitions, key_text, label, listed, participants
 from wearaudit.report.charts import Drawing, Spec, draw
 from wearaudit.stats import KEYS
 
@@ -43,7 +43,7 @@ class Exhibit:
     def setting(self) -> str:
         """What all its rows share, and on how many people they rest."""
         defined = [row for row in self.figure.rows if row["value"] is not None]
-        return " · ".join(filter(None, [capital(self.figure.setting), people(defined)]))
+        return " · ".join(filter(None, [capital(self.figure.setting), participants(defined)]))
 
     @cached_property
     def key(self) -> str:

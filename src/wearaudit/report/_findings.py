@@ -34,7 +34,7 @@ from wearaudit.report._wording import (
     listed,
     measured,
     number,
-    people,
+    participants,
     span,
     value_of,
 )
@@ -96,7 +96,11 @@ class Finding:
         row = self.row
         keys = set(KEYS) - {"section", "metric", "attribute", "group", "reference"}
         keys -= set() if self.names_study else {"study"}
-        whom = f"{people([row])} in the group" if row["group"] and people([row]) else people([row])
+        whom = (
+            f"{participants([row])} in the group"
+            if row["group"] and participants([row])
+            else participants([row])
+        )
         return " · ".join(filter(None, [clip(section_of(row["section"]).label), label(row, keys), whom]))
 
     @property

@@ -137,7 +137,7 @@ def measured(row: Record, *, spelled: bool = False) -> str:
     return f"{value_of(row)} ({'95% interval ' * spelled}{interval})" if interval else value_of(row)
 
 
-def people(rows: Sequence[Record]) -> str:
+def participants(rows: Sequence[Record]) -> str:
     """Return on how many people the rows rest, as a number or a range."""
     counts = [row["n_participants"] for row in rows if row["n_participants"] is not None]
     if not counts:

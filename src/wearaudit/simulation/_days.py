@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from wearaudit._arrays import Flags, Numbers
 from wearaudit.simulation._effects import Effects
-from wearaudit.simulation._people import LOG_STEPS_SPREAD, People
+from wearaudit.simulation._participants import LOG_STEPS_SPREAD, SimulatedParticipants
 
 _EPISODE_DAYS = 6
 _CARRY_OVER = 0.3
@@ -55,18 +55,21 @@ def _plainness(heart: Numbers) -> Numbers:
     value = pl.col("value").fill_nan(None)
     baseline = value.shift(12)
     z = (value - baseline.rolling_mean(10, min_samples=6)) / baseline.rolling_std(10, min_samples=6)
-    person = np.repeat(np.arange(len(heart)), heart.shape[1])
-    recent = pl.DataFrame({"person": person, "value": heart.ravel()}).select(
+    participant = np.repeat(np.arange(len(heart)), heart.shape[1])
+    recent = pl.DataFrame({"person": participant, "value": heart.ravel()}).select(
         z.fill_nan(None).rolling_mean(3, min_samples=1).over("person").fill_null(0)
     )
     return np.asarray(1 - np.exp(-(recent.to_numpy().reshape(heart.shape) ** 2)))
 
 
 def draw_days(
-    rng: np.random.Generator, people: People, dates: NDArray[np.datetime64], effects: Effects
+    rng: np.random.Generator,
+    participants: SimulatedParticipants,
+    dates: NDArray[np.datetime64],
+    effects: Effects,
 ) -> SimulatedDays:
     """Live each person through the dates."""
-    shape = (people.table.height, len(dates))
+    shape = (participants.table.height, len(dates))
     weekend = ~np.is_busday(dates)
     day_of_year = (dates - dates.astype("datetime64[Y]")).astype(float)
     summer = np.cos(2 * np.pi * (day_of_year - 196) / 365.25)
@@ -74,23 +77,23 @@ def draw_days(
 
     ill = _episodes(rng, shape, effects)
     response = effects.illness_effect * ill
-    carry_over = memory + effects.carry_over_gap * people.in_group
-    steady = people.activity + LOG_STEPS_SPREAD * _correlated(rng, shape, carry_over)
+    carry_over = memory + effects.carry_over_gap * participants.in_group
+    steady = participants.activity + LOG_STEPS_SPREAD * _correlated(rng, shape, carry_over)
     fresh = LOG_STEPS_SPREAD * np.hypot(1, effects.traits) * rng.standard_normal(shape)
-    erratic = effects.erratic * people.in_group
-    steps = people.typical_steps * np.exp(
+    erratic = effects.erratic * participants.in_group
+    steps = participants.typical_steps * np.exp(
         np.sqrt(1 - erratic) * steady
         + np.sqrt(erratic) * fresh
         - 0.6 * LOG_STEPS_SPREAD * response
-        + people.weekend_steps * weekend
+        + participants.weekend_steps * weekend
         + 0.06 * summer
     )
-    heart = people.resting_heart_rate + 0.8 * weekend - 0.8 * summer
+    heart = participants.resting_heart_rate + 0.8 * weekend - 0.8 * summer
     heart += _HEART_SPREAD * (_correlated(rng, shape, memory) + response)
-    sleep = people.sleep_minutes + 25 * weekend - 8 * summer
+    sleep = participants.sleep_minutes + 25 * weekend - 8 * summer
     sleep += _SLEEP_SPREAD * (rng.standard_normal(shape) + 0.4 * response)
 
-    worn = rng.random(shape) >= people.non_wear
+    worn = rng.random(shape) >= participants.non_wear
     night_worn = worn & (rng.random(shape) >= effects.non_wear)
     heart = np.clip(heart, 32, 130).round(1)
 

@@ -7,7 +7,7 @@ import numpy as np
 from wearaudit._arrays import Flags, Numbers
 from wearaudit.simulation._days import SimulatedDays
 from wearaudit.simulation._effects import Effects
-from wearaudit.simulation._people import People
+from wearaudit.simulation._participants import SimulatedParticipants
 
 AWAKE_BPM = 10.0
 _HOURS = np.arange(24) + 0.5
@@ -29,19 +29,21 @@ class Hours:
     idle_heart_rate: Numbers
 
 
-def draw_hours(rng: np.random.Generator, people: People, days: SimulatedDays, effects: Effects) -> Hours:
+def draw_hours(
+    rng: np.random.Generator, participants: SimulatedParticipants, days: SimulatedDays, effects: Effects
+) -> Hours:
     """Share each day's steps among its waking hours, and say when the device was on."""
     shape = days.steps.shape
-    wake = np.clip(people.wake_hour + days.weekend + 0.6 * rng.standard_normal(shape), 3, 12)
+    wake = np.clip(participants.wake_hour + days.weekend + 0.6 * rng.standard_normal(shape), 3, 12)
     since_waking = (_HOURS - wake[..., None]) % 24
     awake = since_waking < 24 - days.sleep_minutes[..., None] / 60
-    weight = awake * _RHYTHM * np.exp(people.habits[:, None, :])
+    weight = awake * _RHYTHM * np.exp(participants.habits[:, None, :])
     weight *= rng.standard_gamma(1.2, awake.shape)
     steps = days.steps[..., None] * weight / weight.sum(axis=-1, keepdims=True)
 
     off_hours = (rng.random(shape) < 0.5) * bool(effects.non_wear)
-    off_hours = off_hours + effects.wear_hours_gap * people.in_group
-    taken_off = 19 + people.charging_hour + 3 * rng.standard_normal(shape)
+    off_hours = off_hours + effects.wear_hours_gap * participants.in_group
+    taken_off = 19 + participants.charging_hour + 3 * rng.standard_normal(shape)
     worn = days.worn[..., None] & (days.night_worn[..., None] | awake)
     worn &= (_HOURS - taken_off[..., None]) % 24 >= off_hours[..., None]
 
@@ -50,10 +52,10 @@ def draw_hours(rng: np.random.Generator, people: People, days: SimulatedDays, ef
     return Hours(worn=worn, steps=np.minimum(steps, 7000).round(), idle_heart_rate=idle)
 
 
-def draw_minute_steps(rng: np.random.Generator, people: People, hours: Hours) -> Numbers:
+def draw_minute_steps(rng: np.random.Generator, participants: SimulatedParticipants, hours: Hours) -> Numbers:
     """Turn each hour's steps into bouts at the person's cadence, and pottering between them."""
     steps = hours.steps[..., None].astype(np.float32)
-    cadence = people.cadence[..., None, None].astype(np.float32)
+    cadence = participants.cadence[..., None, None].astype(np.float32)
     bouts = rng.random((*steps.shape[:-1], 60 // _BOUT_MINUTES), dtype=np.float32)
     walking = np.repeat(bouts < _WALKED_SHARE * steps / (60 * cadence), _BOUT_MINUTES, axis=-1)
     # One uniform draw serves both cases, since a minute is either walked or not.
@@ -63,9 +65,11 @@ def draw_minute_steps(rng: np.random.Generator, people: People, hours: Hours) ->
     return np.asarray(np.rint(np.where(walking, cadence + 16 * (luck - 0.5), pottering)))
 
 
-def heart_rate(rng: np.random.Generator, people: People, hours: Hours, steps_a_minute: Numbers) -> Numbers:
+def heart_rate(
+    rng: np.random.Generator, participants: SimulatedParticipants, hours: Hours, steps_a_minute: Numbers
+) -> Numbers:
     """Return the heart rate for steps shaped people by days by hours by samples in an hour."""
-    rate = steps_a_minute * people.bpm_per_step[..., None, None].astype(np.float32)
+    rate = steps_a_minute * participants.bpm_per_step[..., None, None].astype(np.float32)
     rate += hours.idle_heart_rate[..., None].astype(np.float32)
     rate += 6 * (rng.random(rate.shape, dtype=np.float32) - 0.5)
     return np.asarray(np.rint(np.clip(rate, 30, 200)))

@@ -12,7 +12,7 @@ from wearaudit.errors import InputError
 from wearaudit.simulation._days import SimulatedDays, draw_days
 from wearaudit.simulation._effects import Effects
 from wearaudit.simulation._intraday import AWAKE_BPM, draw_hours, draw_minute_steps, heart_rate
-from wearaudit.simulation._people import People, check_group, draw_people
+from wearaudit.simulation._participants import SimulatedParticipants, check_group, draw_participants
 
 SIMULATED_SIGNALS = ("steps", "heart_rate", "resting_heart_rate", "sleep_minutes")
 _SAMPLES_A_DAY = {"day": 1, "hour": 24, "minute": 1440}
@@ -60,31 +60,37 @@ def simulate_study(
             rng = np.random.default_rng([seed, first])
             # One seed gives the same people, so their identifiers say that they overlap.
             names = [f"s{seed}-{i:07d}" for i in range(first, min(first + block, participants))]
-            people = draw_people(rng, names, effects)
-            lived = draw_days(rng, people, dates, effects)
+            drawn = draw_participants(rng, names, effects)
+            lived = draw_days(rng, drawn, dates, effects)
             yield Piece(
-                "participants", people.table[["participant", *attributes]] if attributes else people.table
+                "participants", drawn.table[["participant", *attributes]] if attributes else drawn.table
             )
-            yield from _daily_pieces(people, lived, signals, resolution, effects)
+            yield from _daily_pieces(drawn, lived, signals, resolution, effects)
             if resolution != "day":
-                yield from _intraday_pieces(rng, people, lived, signals, resolution, effects)
+                yield from _intraday_pieces(rng, drawn, lived, signals, resolution, effects)
 
     return build_cohort(pieces(), name=name, out=out, simulated=True)
 
 
 def _daily_pieces(
-    people: People, days: SimulatedDays, signals: Sequence[str], resolution: str, effects: Effects
+    participants: SimulatedParticipants,
+    days: SimulatedDays,
+    signals: Sequence[str],
+    resolution: str,
+    effects: Effects,
 ) -> Iterator[Piece]:
     values = {
         "resting_heart_rate": np.where(days.night_worn, days.resting_heart_rate, np.nan),
         "sleep_minutes": np.where(days.night_worn, days.sleep_minutes, np.nan),
     }
     if resolution == "day":
-        above_rest = AWAKE_BPM * (1440 - days.sleep_minutes) + people.bpm_per_step * days.steps
+        above_rest = AWAKE_BPM * (1440 - days.sleep_minutes) + participants.bpm_per_step * days.steps
         values["steps"] = days.steps
         values["heart_rate"] = (days.resting_heart_rate + above_rest / 1440).round(1)
-    person, day = np.indices(days.worn.shape).reshape(2, -1)
-    keys = pl.DataFrame({"participant": people.table["participant"].gather(person), "date": days.dates[day]})
+    participant, day = np.indices(days.worn.shape).reshape(2, -1)
+    keys = pl.DataFrame(
+        {"participant": participants.table["participant"].gather(participant), "date": days.dates[day]}
+    )
     chosen = [
         pl.Series(name, values[name].ravel(), nan_to_null=True)
         for name in SIMULATED_SIGNALS
@@ -99,30 +105,32 @@ def _daily_pieces(
 
 def _intraday_pieces(
     rng: np.random.Generator,
-    people: People,
+    participants: SimulatedParticipants,
     days: SimulatedDays,
     signals: Sequence[str],
     resolution: str,
     effects: Effects,
 ) -> Iterator[Piece]:
-    hours = draw_hours(rng, people, days, effects)
+    hours = draw_hours(rng, participants, days, effects)
     by_minute = resolution == "minute"
-    steps = draw_minute_steps(rng, people, hours) if by_minute else hours.steps[..., None]
+    steps = draw_minute_steps(rng, participants, hours) if by_minute else hours.steps[..., None]
     samples = steps.shape[-1]
     values = {"steps": steps} if "steps" in signals else {}
     if "heart_rate" in signals:
-        values["heart_rate"] = heart_rate(rng, people, hours, steps * (samples / 60))
+        values["heart_rate"] = heart_rate(rng, participants, hours, steps * (samples / 60))
     # A row takes several times the memory of its value, so a block becomes rows a few people at a time.
-    n_people = max(1, _PIECE_SAMPLES // steps[0].size)
-    for first in range(0, len(steps), n_people):
-        some = slice(first, first + n_people)
+    n_participants = max(1, _PIECE_SAMPLES // steps[0].size)
+    for first in range(0, len(steps), n_participants):
+        some = slice(first, first + n_participants)
         worn = hours.worn[some]
-        person, day, hour = np.nonzero(worn)
+        participant, day, hour = np.nonzero(worn)
         on_the_hour = days.dates[day].astype(np.int64) * _DAY_MS + hour * 3_600_000
         time = (on_the_hour[:, None] + 60_000 * np.arange(samples)).ravel()
         keys = pl.DataFrame(
             {
-                "participant": people.table["participant"][some].gather(np.repeat(person, samples)),
+                "participant": participants.table["participant"][some].gather(
+                    np.repeat(participant, samples)
+                ),
                 "time": pl.Series(time).cast(pl.Datetime("ms")),
             }
         )

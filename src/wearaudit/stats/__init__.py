@@ -1,6 +1,5 @@
 """Statistics in which the participant is the unit."""
 
-from wearaudit._arrays import Codes, Floats
 from wearaudit.stats._contrasts import (
     across_repeats,
     change,
@@ -23,14 +22,14 @@ from wearaudit.stats._estimates import (
     verdict_of,
 )
 from wearaudit.stats._limits import LEVELS, Limits
-from wearaudit.stats._power import inconclusive_note, people_needed
+from wearaudit.stats._power import inconclusive_note, participants_needed
 from wearaudit.stats._ranking import auroc, average_precision
 from wearaudit.stats._rows import estimate
-from wearaudit.stats._splits import assign_folds, person_codes, sample_note, sample_people
+from wearaudit.stats._splits import assign_folds, participant_codes, sample_note, sample_participants
 from wearaudit.stats._statistic import (
     Scale,
     Statistic,
-    effective_people,
+    effective_participants,
     mean_interval,
     rate_interval,
     ratio_of_sums,
@@ -46,9 +45,7 @@ __all__ = [
     "RATIO_BAND",
     "SCHEMA",
     "Band",
-    "Codes",
     "Estimate",
-    "Floats",
     "Interval",
     "Limits",
     "Row",
@@ -62,20 +59,20 @@ __all__ = [
     "average_precision",
     "change",
     "difference",
-    "effective_people",
+    "effective_participants",
     "estimate",
     "inconclusive_note",
     "largest_magnitude",
     "linear_combination",
     "logarithm",
     "mean_interval",
-    "people_needed",
-    "person_codes",
+    "participant_codes",
+    "participants_needed",
     "rate_interval",
     "ratio",
     "ratio_of_sums",
     "sample_note",
-    "sample_people",
+    "sample_participants",
     "tabulate",
     "too_few",
     "verdict_of",

@@ -125,19 +125,19 @@ def linear_combination(*terms: tuple[float, Statistic]) -> Statistic:
     >>> [round(x, 2) for x in linear_combination((1, after), (-1, before)).interval]
     [0.13, -0.01, 0.28]
     """
-    people = terms[0][1].people
-    if any(not np.array_equal(part.people, people) for _, part in terms):
-        people = np.unique(np.concatenate([part.people for _, part in terms]))
-    deviations = np.zeros(len(people))
+    participants = terms[0][1].participants
+    if any(not np.array_equal(part.participants, participants) for _, part in terms):
+        participants = np.unique(np.concatenate([part.participants for _, part in terms]))
+    deviations = np.zeros(len(participants))
     for weight, part in terms:
-        deviations[people.searchsorted(part.people)] += weight * part.deviations
-    influence = deviations / math.sqrt(1 - 1 / max(len(people), 2))
+        deviations[participants.searchsorted(part.participants)] += weight * part.deviations
+    influence = deviations / math.sqrt(1 - 1 / max(len(participants), 2))
     value = sum(weight * part.value for weight, part in terms)
     supports = tuple(dict.fromkeys(support for _, part in terms for support in part.supports))
     moves = ([weight * move for move in part.training] for weight, part in terms)
     training = tuple(map(sum, zip_longest(*moves, fillvalue=0.0)))
     effective = min(part.effective for _, part in terms)
-    return Statistic(value, influence, people, effective, "real", supports, training)
+    return Statistic(value, influence, participants, effective, "real", supports, training)
 
 
 def across_repeats(repeats: Sequence[Statistic]) -> Statistic:
@@ -157,14 +157,16 @@ def across_repeats(repeats: Sequence[Statistic]) -> Statistic:
     if len(defined) < 2:
         return (defined or repeats)[0]
     count, smallest = len(defined), min(defined, key=lambda part: part.n_participants)
-    if all(np.array_equal(part.people, smallest.people) for part in defined):
+    if all(np.array_equal(part.participants, smallest.participants) for part in defined):
         total = sum((part.influence for part in defined), np.zeros_like(smallest.influence))
         mean = replace(smallest, influence=total / count)
     else:
         mean = linear_combination(*((1 / count, part) for part in defined))
     value, scale = math.fsum(part.value for part in defined) / count, math.sqrt((1 + 1 / count) / (count - 1))
     training = tuple(0.0 if math.isnan(part.value) else scale * (part.value - value) for part in repeats)
-    return replace(smallest, value=value, influence=mean.influence, people=mean.people, training=training)
+    return replace(
+        smallest, value=value, influence=mean.influence, participants=mean.participants, training=training
+    )
 
 
 def change(after: Statistic, before: Statistic) -> Limits:
@@ -180,5 +182,5 @@ def change(after: Statistic, before: Statistic) -> Limits:
 def logarithm(part: Statistic) -> Statistic:
     """Return the natural logarithm of a statistic, so that ratios can be combined as sums."""
     if not part.value > 0:
-        return replace(Statistic.undefined(part.people), supports=part.supports)
+        return replace(Statistic.undefined(part.participants), supports=part.supports)
     return replace(linear_combination((1 / part.value, part)), value=math.log(part.value))

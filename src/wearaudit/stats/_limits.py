@@ -21,7 +21,7 @@ LEVELS = np.array([0.05, 0.025, *np.logspace(-2, -6, 5), 1e-8, 1e-12])
 class Basis(NamedTuple):
     """The people behind one statistic: their codes, how many they are worth, and their supports."""
 
-    people: NDArray[np.integer[Any]]
+    participants: NDArray[np.integer[Any]]
     effective: float
     supports: tuple[Support, ...]
 
@@ -74,7 +74,7 @@ class Limits:
         return max(level, t_test(self.interval, band, min(basis.effective for basis in self.bases)))
 
 
-def t_test(interval: Interval, band: Band, people: float) -> float:
+def t_test(interval: Interval, band: Band, participants: float) -> float:
     """Read a t test on so many people off the side of an interval that faces the band; 1 if none does."""
     (value, low, high), (floor, ceiling) = interval, band.ends
     if value is None or floor <= value <= ceiling:
@@ -88,5 +88,5 @@ def t_test(interval: Interval, band: Band, people: float) -> float:
         return 0.0
     from scipy.special import stdtr, stdtrit
 
-    degrees = max(people - 1, 1.0)
+    degrees = max(participants - 1, 1.0)
     return float(2 * stdtr(degrees, -abs((value - edge) / (value - end)) * stdtrit(degrees, 0.975)))

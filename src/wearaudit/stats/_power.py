@@ -11,7 +11,7 @@ from wearaudit.stats._estimates import Band, Interval
 _POWER = 2.04
 
 
-def people_needed(interval: Interval, band: Band, n_participants: int) -> float:
+def participants_needed(interval: Interval, band: Band, n_participants: int) -> float:
     """Return about how many more people would give a verdict, four times in five.
 
     It supposes that the estimate is the truth and that the new people are like the present ones,
@@ -19,7 +19,7 @@ def people_needed(interval: Interval, band: Band, n_participants: int) -> float:
 
     Examples
     --------
-    >>> people_needed(Interval(0.2, 0.0, 0.4), Band(-0.1, 0.1), 40)
+    >>> participants_needed(Interval(0.2, 0.0, 0.4), Band(-0.1, 0.1), 40)
     290.0
     """
     points = [math.nan if x is None else x for x in (*interval, *band.ends)]
@@ -40,7 +40,7 @@ def people_needed(interval: Interval, band: Band, n_participants: int) -> float:
 
 def inconclusive_note(interval: Interval, band: Band, n_participants: int) -> str:
     """Return the sentence that tells a small study what would settle a comparison."""
-    more = people_needed(interval, band, n_participants)
+    more = participants_needed(interval, band, n_participants)
     if more <= 1000 * n_participants:
         return f"Inconclusive: about {more:,.0f} more people would settle it, if the estimate holds."
     if interval.high is None or not math.isfinite(interval.high):

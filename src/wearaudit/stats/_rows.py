@@ -43,7 +43,7 @@ def estimate(
     """
     limits = measured.limits if isinstance(measured, Statistic) else measured
     if n_participants is None and limits.bases:
-        n_participants = len(limits.bases[0].people)
+        n_participants = len(limits.bases[0].participants)
     keys |= {"n_participants": n_participants, "band": band}
     if not math.isfinite(limits.value):
         return Estimate(section, metric, note=undefined, supports=limits.supports, **keys)
@@ -52,7 +52,7 @@ def estimate(
     if band and verdict == "outside":
         keys["p_value"], remark = limits.p_value(band), outside
     elif band and verdict == "inconclusive" and limits.bases:
-        everyone = np.concatenate([basis.people for basis in limits.bases])
+        everyone = np.concatenate([basis.participants for basis in limits.bases])
         remark = inconclusive_note(limits.interval, band, int(np.count_nonzero(np.bincount(everyone))))
     note = " ".join(filter(None, (note, remark))) or None
     return Estimate(section, metric, *limits.interval, note=note, supports=limits.supports, **keys)

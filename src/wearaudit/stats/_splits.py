@@ -5,24 +5,26 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 
-def person_codes(participants: pl.Series) -> NDArray[np.intp]:
+def participant_codes(participants: pl.Series) -> NDArray[np.intp]:
     """Number each row's participant from 0, in sorted order.
 
     Examples
     --------
-    >>> person_codes(pl.Series(["b", "a", "b"])).tolist()
+    >>> participant_codes(pl.Series(["b", "a", "b"])).tolist()
     [1, 0, 1]
     """
     runs = participants.rle().struct.unnest()
-    people = runs["value"].unique().sort()
-    codes = runs["value"].replace_strict(people, pl.int_range(len(people), eager=True), return_dtype=pl.Int64)
+    distinct = runs["value"].unique().sort()
+    codes = runs["value"].replace_strict(
+        distinct, pl.int_range(len(distinct), eager=True), return_dtype=pl.Int64
+    )
     return np.repeat(codes.to_numpy().astype(np.intp), runs["len"].to_numpy())
 
 
 def assign_folds(
     participants: pl.Series, n_folds: int, *, seed: int, strata: ArrayLike | None = None
 ) -> NDArray[np.intp]:
-    """Give each row a fold, so that a person is in one fold and the folds hold equally many people.
+    """Give each row a fold, so that a person is in one fold and the folds hold equally many distinct.
 
     Parameters
     ----------
@@ -30,7 +32,7 @@ def assign_folds(
         A value for each row. People are spread evenly by their largest, so that a binary label
         stratifies on having any positive day.
     """
-    codes = person_codes(participants)
+    codes = participant_codes(participants)
     n_participants = codes.max(initial=-1) + 1
     order = np.random.default_rng(seed).permutation(n_participants)
     if strata is not None:
@@ -42,10 +44,10 @@ def assign_folds(
     return folds[codes]
 
 
-def sample_people(participants: pl.Series, limit: int, *, seed: int) -> pl.Series:
+def sample_participants(participants: pl.Series, limit: int, *, seed: int) -> pl.Series:
     """Return at most `limit` distinct participants, drawn at random, in sorted order."""
-    people = participants.unique().sort()
-    return people.gather(np.sort(np.random.default_rng(seed).permutation(people.len())[:limit]))
+    distinct = participants.unique().sort()
+    return distinct.gather(np.sort(np.random.default_rng(seed).permutation(distinct.len())[:limit]))
 
 
 def sample_note(n_drawn: int, n_participants: int) -> str | None:

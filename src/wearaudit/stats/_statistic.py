@@ -35,7 +35,7 @@ class Statistic:
         NaN when undefined.
     influence
         For each person, the value less what it would be without them.
-    people
+    participants
         The code of each of those people, ascending.
     effective
         How many equally weighted people the value is worth.
@@ -50,33 +50,33 @@ class Statistic:
 
     value: float
     influence: Floats
-    people: Codes
+    participants: Codes
     effective: float
     scale: Scale = "real"
     supports: tuple[Support, ...] = ()
     training: tuple[float, ...] = ()
 
     @classmethod
-    def undefined(cls, people: Codes) -> Statistic:
+    def undefined(cls, participants: Codes) -> Statistic:
         """Return the statistic of people on whom it cannot be computed."""
-        return cls(math.nan, np.zeros(len(people)), people, 0.0)
+        return cls(math.nan, np.zeros(len(participants)), participants, 0.0)
 
     def among(self, everyone: Statistic) -> Statistic:
         """Declare this to be a group's part of the same statistic of `everyone`, in one coding of people."""
         if math.isnan(self.value):
             return self
-        own, whole = (each.supports or (Support.of(each.people),) for each in (self, everyone))
+        own, whole = (each.supports or (Support.of(each.participants),) for each in (self, everyone))
         return replace(self, supports=tuple(map(Support.among, own, whole)))
 
     @property
     def basis(self) -> Basis:
         """The people behind the value."""
-        return Basis(self.people, self.effective, self.supports)
+        return Basis(self.participants, self.effective, self.supports)
 
     @property
     def n_participants(self) -> int:
         """The number of people that the value rests on."""
-        return len(self.people)
+        return len(self.participants)
 
     @cached_property
     def deviations(self) -> Floats:
@@ -152,8 +152,8 @@ class Statistic:
             return 0.0
         covariance = sum(ours * theirs for ours, theirs in zip(self.training, other.training, strict=False))
         if not disjoint:
-            at = np.minimum(other.people.searchsorted(self.people), len(other.people) - 1)
-            shared = other.people[at] == self.people
+            at = np.minimum(other.participants.searchsorted(self.participants), len(other.participants) - 1)
+            shared = other.participants[at] == self.participants
             covariance += float(self.deviations[shared] @ other.deviations[at[shared]])
         return covariance / math.sqrt(self.variance * other.variance)
 
@@ -176,7 +176,7 @@ def _score_limits(share: float, trials: float, critical: Floats) -> tuple[Floats
     return np.minimum(low, share), np.maximum(high, share)
 
 
-def effective_people(weights: Floats) -> float:
+def effective_participants(weights: Floats) -> float:
     """Return Kish's effective number of people, given each person's total weight."""
     shares = weights / weights.sum()
     return float(1 / (shares @ shares))
@@ -193,7 +193,7 @@ def without_each(part: Floats, weights: Floats) -> Floats:
 def ratio_of_sums(
     numerators: ArrayLike,
     denominators: ArrayLike,
-    people: Codes | None = None,
+    participants: Codes | None = None,
     *,
     scale: Scale = "share",
 ) -> Statistic:
@@ -208,7 +208,7 @@ def ratio_of_sums(
     """
     top, bottom = np.asarray(numerators, np.float64), np.asarray(denominators, np.float64)
     present = np.flatnonzero(bottom > 0)
-    codes = present if people is None else people[present]
+    codes = present if participants is None else participants[present]
     if not len(present):
         return Statistic.undefined(codes)
     top, bottom = top[present], bottom[present]
@@ -216,7 +216,7 @@ def ratio_of_sums(
     if scale == "share":
         value = min(max(value, 0.0), 1.0)
     influence = without_each(top - value * bottom, bottom)
-    return Statistic(value, influence, codes, effective_people(bottom), scale)
+    return Statistic(value, influence, codes, effective_participants(bottom), scale)
 
 
 def rate_interval(numerators: ArrayLike, denominators: ArrayLike) -> Interval:
@@ -224,13 +224,13 @@ def rate_interval(numerators: ArrayLike, denominators: ArrayLike) -> Interval:
     return ratio_of_sums(numerators, denominators).interval
 
 
-def mean_interval(per_person: ArrayLike, *, bounds: tuple[float, float] | None = None) -> Interval:
+def mean_interval(per_participant: ArrayLike, *, bounds: tuple[float, float] | None = None) -> Interval:
     """Return the mean of one value a person with its 95% interval; NaN values are left out.
 
     With finite ``bounds`` the interval stays inside them, and has width even when everyone has
     the same value.
     """
-    values = np.asarray(per_person, np.float64)
+    values = np.asarray(per_participant, np.float64)
     values = values[~np.isnan(values)]
     ones = np.ones(len(values))
     low, high = bounds or (-math.inf, math.inf)

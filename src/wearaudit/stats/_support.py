@@ -22,8 +22,8 @@ class Support(NamedTuple):
         What was added up. None is a quantity that no other row shares.
     study
         The study that numbers the people, if it is not the row's own.
-    owners
-        Where the bits stand for parts of people, such as their days on one device, whose each part is.
+    participants
+        Where the bits stand for segments of people, such as their days on one device, whose each segment is.
     weights
         Where some members count more in the sum than others, everyone's weight.
     """
@@ -31,14 +31,14 @@ class Support(NamedTuple):
     members: bytes
     quantity: str | None = None
     study: str | None = None
-    owners: bytes | None = None
+    participants: bytes | None = None
     weights: bytes | None = None
 
     @classmethod
-    def of(cls, people: NDArray[Any], quantity: str | None = None, study: str | None = None) -> Support:
+    def of(cls, participants: NDArray[Any], quantity: str | None = None, study: str | None = None) -> Support:
         """Return the support of the people with these codes."""
-        marked = np.zeros(people.max(initial=-1) + 1, bool)
-        marked[people] = True
+        marked = np.zeros(participants.max(initial=-1) + 1, bool)
+        marked[participants] = True
         return cls(np.packbits(marked).tobytes(), quantity, study)
 
     def among(self, everyone: Support) -> Support:
@@ -53,6 +53,6 @@ class Support(NamedTuple):
     @property
     def n_participants(self) -> int:
         """The number of distinct people."""
-        if self.owners is None:
+        if self.participants is None:
             return int.from_bytes(self.members).bit_count()
-        return int(np.count_nonzero(np.bincount(np.frombuffer(self.owners, np.intp)[self.codes])))
+        return int(np.count_nonzero(np.bincount(np.frombuffer(self.participants, np.intp)[self.codes])))

@@ -12,7 +12,7 @@ from wearaudit.stats._limits import t_test
 
 FALSE_DISCOVERY_RATE = 0.05
 # The test of a row that does not say how many people it rests on.
-_USUAL_PEOPLE = 30
+_USUAL_PARTICIPANTS = 30
 
 SCHEMA = pl.Schema(
     {key: pl.Int64() if key == "days" else pl.String() for key in KEYS}
@@ -82,5 +82,7 @@ def _judged(row: Estimate, min_group: int) -> dict[str, Any]:
     if band.low is not None or band.high is not None:
         verdict = verdict_of(interval, band)
         if p_value is None:
-            p_value = t_test(interval, band, _USUAL_PEOPLE if n_participants is None else n_participants)
+            p_value = t_test(
+                interval, band, _USUAL_PARTICIPANTS if n_participants is None else n_participants
+            )
     return shown | interval._asdict() | {"verdict": verdict, "p_value": p_value, "note": row.note}

@@ -66,12 +66,14 @@ def episode_rows(days: Scored, day: Indices, alerts: Flags, keys: Keys) -> Itera
     )
 
     ill = days.take(days.label)
-    starts = (np.diff(ill.person, prepend=-1) != 0) | (np.diff(day[days.label], prepend=0) > _EPISODE_GAP)
+    starts = (np.diff(ill.participant, prepend=-1) != 0) | (
+        np.diff(day[days.label], prepend=0) > _EPISODE_GAP
+    )
     episode = starts.cumsum() - 1
     episodes = ill.take(starts)
     caught = episodes.share(np.bincount(episode, alerts[days.label]) > 0)
-    luck = _chance(healthy.person, alerts[~days.label], np.bincount(episode))
-    chance = ratio_of_sums(episodes.by_person(luck), episodes.by_person(1.0))
+    luck = _chance(healthy.participant, alerts[~days.label], np.bincount(episode))
+    chance = ratio_of_sums(episodes.by_participant(luck), episodes.by_participant(1.0))
     why = "No episode, or no healthy day."
     yield estimate(metric="episodes_caught", measured=caught, **keys, undefined=why)
     # The chance figure rests on all healthy days, so the spread over episodes is not its uncertainty.
@@ -92,15 +94,15 @@ def episode_rows(days: Scored, day: Indices, alerts: Flags, keys: Keys) -> Itera
     )
 
 
-def _chance(person: Indices, alerts: Flags, lengths: Indices) -> Numbers:
+def _chance(participant: Indices, alerts: Flags, lengths: Indices) -> Numbers:
     """Return, for each length, the share of runs of one person's healthy days that hold an alert.
 
     False alerts come in spells, so this is less than independent days would give.
     """
-    if not len(person):
+    if not len(participant):
         return np.full(len(lengths), np.nan)
-    at = np.arange(len(person))
-    room = np.searchsorted(person, person, side="right") - at
+    at = np.arange(len(participant))
+    room = np.searchsorted(participant, participant, side="right") - at
     quiet = np.minimum.accumulate(np.where(alerts, at, len(at))[::-1])[::-1] - at
 
     def at_least(spans: Indices) -> Indices:

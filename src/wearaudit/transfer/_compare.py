@@ -7,10 +7,11 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes
 from wearaudit.cohort import RESTING, Cohort, GroupedCohort
 from wearaudit.config import Config
 from wearaudit.execution import Runner
-from wearaudit.stats import Codes, Estimate, Row, Skipped, Statistic, estimate, ratio_of_sums
+from wearaudit.stats import Estimate, Row, Skipped, Statistic, estimate, ratio_of_sums
 from wearaudit.transfer._demographics import demographic_columns
 from wearaudit.transfer._drivers import missing_row
 from wearaudit.transfer._profiles import DAILY_PROFILES, profile_rows, regional_rows, summarise
@@ -40,7 +41,10 @@ def comparison_rows(cohorts: Sequence[GroupedCohort], config: Config, runner: Ru
         sets: list[tuple[Keys, Codes]] = [({}, np.arange(cohort.manifest.n_participants))]
         for attribute, column in demographic_columns(cohort).items():
             members = cohort.groupings[column].members if column in cohort.groupings else {}
-            sets += [({"attribute": attribute, "group": name}, people) for name, people in members.items()]
+            sets += [
+                ({"attribute": attribute, "group": name}, participants)
+                for name, participants in members.items()
+            ]
         reduce = partial(summarise, model_signals(cohort, config), config)
         summaries = runner.map(reduce, cohort.buckets, title=f"Profiling {cohort.name}")
         for key in summaries[0].means:
@@ -49,19 +53,21 @@ def comparison_rows(cohorts: Sequence[GroupedCohort], config: Config, runner: Ru
             )
         yield from _lacking(cohort, {profile for profile, _ in summaries[0].means})
 
-        people = pl.concat(summary.people for summary in summaries)
-        days, excluded = people["days"].to_numpy(), people["excluded"].to_numpy()
+        participants = pl.concat(summary.participants for summary in summaries)
+        days, excluded = participants["days"].to_numpy(), participants["excluded"].to_numpy()
         whole = ratio_of_sums(excluded, days)
         for keys, chosen in sets:
             rate = ratio_of_sums(excluded[chosen], days[chosen], chosen).among(whole)
             yield estimate(COVERAGE, "excluded_day_rate", rate, study=cohort.name, **keys)
-        codes = first_code + np.arange(people.height)
-        first_code += people.height
+        codes = first_code + np.arange(participants.height)
+        first_code += participants.height
         for signal in every_signal:
-            present = people[f"with {signal}"].to_numpy() if f"with {signal}" in people.columns else 0
+            present = (
+                participants[f"with {signal}"].to_numpy() if f"with {signal}" in participants.columns else 0
+            )
             missing[cohort.name, signal] = ratio_of_sums(days - present, days, codes)
-        if people[RESTING].count():
-            tables[cohort.name] = regressors(cohort, people[RESTING])
+        if participants[RESTING].count():
+            tables[cohort.name] = regressors(cohort, participants[RESTING])
         else:
             remedy = "Add resting_heart_rate, or minute heart rate and steps from which to derive it."
             yield Skipped("transfer.regression", "The study has no resting heart rate.", remedy, cohort.name)

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from wearaudit._arrays import Flags, Indices, Numbers
+from wearaudit._arrays import Array, Flags, Indices, Numbers
 from wearaudit.config import Config
-from wearaudit.models import Array, Examples, FoldSplit, Learner, Scorer, n_repeats, repeated_folds
+from wearaudit.models import Examples, FoldSplit, Learner, Scorer, n_repeats, repeated_folds
 from wearaudit.performance import Scored
 from wearaudit.transfer._domain import DomainDays
 from wearaudit.transfer._recipe import Recipe
@@ -28,7 +28,7 @@ class StudyRows:
     """
 
     rows: Indices
-    person: Indices
+    participant: Indices
     label: Array
     weight: Numbers
     folds: Indices
@@ -47,9 +47,11 @@ class StudyRows:
     def take(self, kept: Flags) -> Self:
         """Keep some rows."""
         features = {kind: values[kept] for kind, values in self.features.items()}
-        columns: list[Array] = [values[kept] for values in (self.rows, self.person, self.label, self.weight)]
-        rows, person, label, weight = columns
-        return type(self)(rows, person, label, weight, self.folds[:, kept], features)
+        columns: list[Array] = [
+            values[kept] for values in (self.rows, self.participant, self.label, self.weight)
+        ]
+        rows, participant, label, weight = columns
+        return type(self)(rows, participant, label, weight, self.folds[:, kept], features)
 
     def represented_by(self, kept: Flags) -> Self:
         """Keep some rows, weighted to the whole's prevalence, which leaving out controls must not move."""
@@ -65,12 +67,14 @@ class StudyRows:
     def refolded(self, n_folds: int, seed: int, repeats: int = 1) -> Self:
         """Deal the people into folds, spreading those with a positive label evenly."""
         strata = None if self.numeric else self.label
-        return replace(self, folds=repeated_folds(self.person, n_folds, repeats, seed=seed, strata=strata))
+        return replace(
+            self, folds=repeated_folds(self.participant, n_folds, repeats, seed=seed, strata=strata)
+        )
 
     def scored(self, scores: Numbers | None = None) -> Scored:
         """Attach scores, as one line or one a repeat; or none where only labels and weights are of use."""
         first, *repeats = np.atleast_2d(np.zeros(len(self.rows)) if scores is None else scores)
-        return Scored(self.person, self.label, first, self.weight, tuple(repeats))
+        return Scored(self.participant, self.label, first, self.weight, tuple(repeats))
 
     def supports(self, min_group: int) -> bool:
         """Tell whether there are enough people, with labels that differ, to train or test a model."""
@@ -78,13 +82,13 @@ class StudyRows:
 
     def side(self, features: Numbers) -> DomainDays:
         """Return what a domain classifier may see."""
-        return DomainDays(features, self.person, self.weight)
+        return DomainDays(features, self.participant, self.weight)
 
     def train(self, learner: Learner, seed: int) -> Scorer:
         """Fit a model on these days. Unless their labels differ it scores NaN."""
         if learner.training and not (self.label != self.label[:1]).any():
             return lambda new: np.full(len(new), np.nan)
-        examples = Examples(self.features[learner.reads], self.label, self.person, self.weight)
+        examples = Examples(self.features[learner.reads], self.label, self.participant, self.weight)
         return learner.fit(examples, seed=seed)
 
     def score_fold(self, learner: Learner, allowed: Flags | bool, split: FoldSplit) -> Numbers:
@@ -95,12 +99,12 @@ class StudyRows:
 
 def pooled(parts: Sequence[StudyRows]) -> StudyRows:
     """Join the days of several studies, for training."""
-    rows, person, label, weight, fold = (
+    rows, participant, label, weight, fold = (
         np.concatenate([getattr(part, name) for part in parts])
         for name in ("rows", "person", "label", "weight", "fold")
     )
     features = {kind: np.vstack([part.features[kind] for part in parts]) for kind in parts[0].features}
-    return StudyRows(rows, person, label, weight, fold[None], features)
+    return StudyRows(rows, participant, label, weight, fold[None], features)
 
 
 def task_days(recipe: Recipe, kinds: Collection[str], config: Config, study: StudyDays) -> StudyRows:
@@ -109,11 +113,13 @@ def task_days(recipe: Recipe, kinds: Collection[str], config: Config, study: Stu
     labelled = task.name in study.tasks
     outcomes = study.outcomes(task).to_numpy() if labelled else np.full(table.height, -np.inf)
     rows = np.flatnonzero(~np.isnan(outcomes))
-    person = table["participant"].to_numpy()[rows].astype(np.intp)
+    participant = table["participant"].to_numpy()[rows].astype(np.intp)
     positive = (outcomes[rows] >= recipe.cut) & (not task.numeric)
     label = outcomes[rows] if task.numeric and labelled else positive
-    weight = _sampling_weights(person - study.first_code, positive, config.transfer.max_rows, config.seed)
-    days = StudyRows(rows, person, label, weight, np.zeros((1, len(rows)), np.intp)).take(weight > 0)
+    weight = _sampling_weights(
+        participant - study.first_code, positive, config.transfer.max_rows, config.seed
+    )
+    days = StudyRows(rows, participant, label, weight, np.zeros((1, len(rows)), np.intp)).take(weight > 0)
 
     usual = recipe.features(study, days.rows, "table")
     days = replace(days, features={"table": usual}).take(recipe.complete(usual))
@@ -123,13 +129,15 @@ def task_days(recipe: Recipe, kinds: Collection[str], config: Config, study: Stu
     return days.refolded(config.transfer.folds, config.seed, repeats)
 
 
-def _sampling_weights(person: Indices, label: Flags, max_rows: int, seed: int) -> Numbers:
+def _sampling_weights(participant: Indices, label: Flags, max_rows: int, seed: int) -> Numbers:
     """Return the days that each stands for, or 0. Positive days are drawn by person, healthy ones by run."""
     rng = np.random.default_rng(seed)
     chance = np.minimum(max_rows / np.maximum(np.bincount(label, minlength=2), 1), 1)[label.astype(np.intp)]
-    run = np.arange(len(person)) // _RUN_DAYS
+    run = np.arange(len(participant)) // _RUN_DAYS
     luck = np.where(
-        label, rng.random(person.max(initial=0) + 1)[person], rng.random(run.max(initial=0) + 1)[run]
+        label,
+        rng.random(participant.max(initial=0) + 1)[participant],
+        rng.random(run.max(initial=0) + 1)[run],
     )
     kept = luck < chance
     weights = np.bincount(label, minlength=2) / np.maximum(np.bincount(label[kept], minlength=2), 1)

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from wearaudit._arrays import Numbers
-from wearaudit.performance import Scored, calibration_ratio, count_people
+from wearaudit.performance import Scored, calibration_ratio, count_participants
 from wearaudit.stats import (
     RATIO_BAND,
     Band,
@@ -61,7 +61,7 @@ class Measure:
         if self.name == "r2" and self.variance is None:
             return days.r2(self.min_group)
         if np.isnan(days.score).any():
-            return Statistic.undefined(np.unique(days.person))
+            return Statistic.undefined(np.unique(days.participant))
         return days.across(lambda rows: (rows.mean if rows.numeric else rows.share)(self._credit(rows)))
 
     def _credit(self, days: Scored) -> Any:
@@ -77,14 +77,14 @@ class Measure:
         would give that part an interval of nearly no width whenever the two studies look alike.
         """
         if math.isnan(value):
-            return Statistic.undefined(np.unique(days.person))
+            return Statistic.undefined(np.unique(days.participant))
         if self.name == "auroc":
             terms = _concordance(days, value)
         else:
             terms = (self._credit(days) - value) * days.weight / days.weight.sum()
         level = np.searchsorted(np.quantile(days.score, np.linspace(0, 1, _SCORE_BINS + 1)[1:-1]), days.score)
         expected = np.bincount(level, terms)[level] * days.weight / np.bincount(level, days.weight)[level]
-        return replace(total_of(expected, days.person), value=0.0)
+        return replace(total_of(expected, days.participant), value=0.0)
 
     @property
     def band(self) -> Band:
@@ -222,7 +222,7 @@ def calibration_row(days: Scored, probability: Numbers, keys: Keys, *, note: str
     """Return the positive days observed over those that the model expects."""
     return estimate(
         metric="calibration_ratio",
-        measured=calibration_ratio(Scored.of(days.person, days.label, probability, days.weight)),
+        measured=calibration_ratio(Scored.of(days.participant, days.label, probability, days.weight)),
         band=RATIO_BAND,
         note=note,
         undefined="No positive day, or no model.",
@@ -231,4 +231,4 @@ def calibration_row(days: Scored, probability: Numbers, keys: Keys, *, note: str
 
 
 def _smaller_side(source: Scored, target: Scored) -> int:
-    return min(count_people(source.person), count_people(target.person))
+    return min(count_participants(source.participant), count_participants(target.participant))

@@ -28,13 +28,15 @@ def demographic_columns(cohort: Cohort) -> dict[str, str]:
 def demographic_rows(cohort: GroupedCohort, populations: Sequence[Population]) -> Iterator[Row]:
     """Yield the shares of each age band, sex and ethnicity, and the pyramid of age by sex."""
     enrolled = cohort.enrolled.participants
-    people = {name: enrolled[column].alias(name) for name, column in demographic_columns(cohort).items()}
+    participants = {
+        name: enrolled[column].alias(name) for name, column in demographic_columns(cohort).items()
+    }
     counted = enrolled["participant"].is_in(cohort.participants["participant"].implode())
-    if not people:
+    if not participants:
         remedy = "Add those columns to its participants table."
         yield Skipped(SECTION, "The study records no age, sex or ethnicity.", remedy, cohort.name)
-    ages = age_span(people.get("age"))
-    for attribute, values in people.items():
+    ages = age_span(participants.get("age"))
+    for attribute, values in participants.items():
         keys: Keys = {"section": SECTION, "study": cohort.name, "attribute": attribute}
         drawn: set[tuple[str, str | None]] = set()
         for population in populations:
@@ -44,8 +46,8 @@ def demographic_rows(cohort: GroupedCohort, populations: Sequence[Population]) -
             cells = [(group, None, match.groups == group, share) for group, share in match.shares.items()]
             yield from _share_rows(cells, counted, drawn, population.name, keys)
             yield _distance_row(replace(match, groups=match.groups.filter(counted)), population.name, keys)
-            if attribute == "age" and "sex" in people:
-                pyramid = _pyramid(match, people["sex"], population, ages)
+            if attribute == "age" and "sex" in participants:
+                pyramid = _pyramid(match, participants["sex"], population, ages)
                 yield from _share_rows(pyramid, counted, drawn, population.name, keys)
 
 

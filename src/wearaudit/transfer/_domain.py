@@ -11,7 +11,7 @@ from scipy.special import expit
 from wearaudit._arrays import Flags, Indices, Numbers
 from wearaudit.execution import Runner
 from wearaudit.models import Design, Examples, FoldSplit, Learner, Scorer, cross_fit
-from wearaudit.performance import Scored, count_people
+from wearaudit.performance import Scored, count_participants
 from wearaudit.stats import Statistic, assign_folds
 
 _FOLDS = 3
@@ -34,7 +34,7 @@ class DomainDays:
     """The days of one study, as far as a domain classifier may see them."""
 
     features: Numbers
-    person: Indices
+    participant: Indices
     weight: Numbers
 
 
@@ -75,20 +75,22 @@ def classify_domains(
     classifier is far too sure of itself on people that it has not met. Work that is already a
     task of a runner passes none.
     """
-    if min(count_people(source.person), count_people(target.person)) < _FOLDS:
+    if min(count_participants(source.participant), count_participants(target.participant)) < _FOLDS:
         return None
     # A column that one study lacks would separate the two perfectly, and hide every other shift.
     usable = ~np.isnan(source.features).all(axis=0) & ~np.isnan(target.features).all(axis=0)
     features = np.concatenate([source.features, target.features])
     features = features if usable.all() else features[:, usable]
-    person = np.concatenate([source.person, target.person])
-    in_target = np.arange(len(person)) >= len(source.person)
-    days = _balanced(Examples(features, in_target, person, np.concatenate([source.weight, target.weight])))
-    log_ratio: Numbers = np.zeros(len(person))
+    participant = np.concatenate([source.participant, target.participant])
+    in_target = np.arange(len(participant)) >= len(source.participant)
+    days = _balanced(
+        Examples(features, in_target, participant, np.concatenate([source.weight, target.weight]))
+    )
+    log_ratio: Numbers = np.zeros(len(participant))
     if usable.any():
-        folds = assign_folds(pl.Series(person), _FOLDS, seed=seed, strata=in_target)
+        folds = assign_folds(pl.Series(participant), _FOLDS, seed=seed, strata=in_target)
         log_ratio = _log_ratio(days, folds, seed, runner)
-    return Domains(Scored(person, in_target, log_ratio, days.weights))
+    return Domains(Scored(participant, in_target, log_ratio, days.weights))
 
 
 def _log_ratio(days: Examples, folds: Indices, seed: int, runner: Runner | None) -> Numbers:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes
 from wearaudit.cohort import RECORDED_TWICE, GroupedCohort
-from wearaudit.stats import Band, Codes, Estimate, wilson_interval
+from wearaudit.stats import Band, Estimate, wilson_interval
 from wearaudit.transfer._study import StudyDays
 
 #: For each source and target, the target's people who are also in the source.
@@ -18,8 +19,8 @@ def as_codes(shared: Shared, studies: Sequence[StudyDays]) -> Duplicates:
     """Return the codes of those of the shared people whom the models read."""
     return {
         (source, target.name): target.first_code
-        + np.flatnonzero(target.people["participant"].is_in(people.implode()))
-        for (source, name), people in shared.items()
+        + np.flatnonzero(target.participants["participant"].is_in(participants.implode()))
+        for (source, name), participants in shared.items()
         for target in studies
         if target.name == name
     }

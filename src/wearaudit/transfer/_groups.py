@@ -32,10 +32,10 @@ def group_rows(matrix: Matrix, runner: Runner) -> Iterator[Row]:
 def _compared(
     cell: Scored, first_code: int, grouping: groups.Grouping, keys: dict[str, Any]
 ) -> Iterator[Estimate]:
-    person = cell.person - first_code
+    participant = cell.participant - first_code
 
     def measure(name: str) -> Statistic:
-        part = cell.take(np.isin(person, grouping.members[name]))
+        part = cell.take(np.isin(participant, grouping.members[name]))
         return (
             part.across(absolute_error).among(absolute_error(cell)) if cell.numeric else part.across(_auroc)
         )
@@ -47,7 +47,7 @@ def _compared(
 
     return groups.group_rows(
         metric="mean_absolute_error" if cell.numeric else "auroc",
-        grouping=grouping.counted(lambda people: int(np.isin(people, person).sum())),
+        grouping=grouping.counted(lambda participants: int(np.isin(participants, participant).sum())),
         measure=measure,
         bands={"ratio": RATIO_BAND} if cell.numeric else {"difference": DIFFERENCE_BAND},
         wording=wording,
@@ -57,4 +57,4 @@ def _compared(
 
 
 def _auroc(rows: Scored) -> Statistic:
-    return auroc(rows.label, rows.score, rows.person, rows.weight)
+    return auroc(rows.label, rows.score, rows.participant, rows.weight)

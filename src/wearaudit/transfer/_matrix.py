@@ -60,7 +60,7 @@ class Matrix:
     def unseen(self, target: str, *sources: str) -> Flags:
         """Mark the target's days whose people are in none of the sources."""
         seen = [self.duplicates[source, target] for source in sources if source != target]
-        return ~np.isin(self.days[target].person, np.concatenate([[], *seen]).astype(np.intp))
+        return ~np.isin(self.days[target].participant, np.concatenate([[], *seen]).astype(np.intp))
 
     def apart(self, target: str, *sources: str) -> StudyRows:
         """Return the target's days without the people who are in any of the sources."""
@@ -208,7 +208,7 @@ def _cell_rows(matrix: Matrix, cell: Scored, caveat: str | None, keys: Keys) -> 
 def absolute_error(rows: Scored) -> Statistic:
     """Return the mean absolute error."""
     return ratio_of_sums(
-        rows.by_person(np.abs(rows.score - rows.label)), rows.by_person(1.0), scale="positive"
+        rows.by_participant(np.abs(rows.score - rows.label)), rows.by_participant(1.0), scale="positive"
     )
 
 
@@ -217,7 +217,7 @@ def _signed_error(rows: Scored) -> Statistic:
 
 
 def _average_precision(rows: Scored) -> Statistic:
-    return average_precision(rows.label, rows.score, rows.person, rows.weight)
+    return average_precision(rows.label, rows.score, rows.participant, rows.weight)
 
 
 def summary_rows(within: Statistic, others: Sequence[Statistic], keys: Keys) -> Iterator[Estimate]:

@@ -20,12 +20,12 @@ def within_study_rows(matrix: Matrix) -> Iterator[Estimate]:
     for name in matrix.sources:
         study, scores = matrix.studies[name], matrix.scores[learner.name, name, name]
         scored = matrix.days[name].scored(scores if learner.numeric else expit(scores))
-        adjust = sorted(set(default_adjust(study.people.columns)) - {matrix.recipe.task.column})
+        adjust = sorted(set(default_adjust(study.participants.columns)) - {matrix.recipe.task.column})
         keys = matrix.keys("", study=name, model=learner.name)
         del keys["section"]
         yield from performance_rows(
             scored,
-            adjust=study.people[adjust][scored.person - study.first_code] if adjust else None,
+            adjust=study.participants[adjust][scored.participant - study.first_code] if adjust else None,
             probabilities=learner.gives_probability,
             reads_past_labels=matrix.recipe.task.is_recorded,
             min_group=least,

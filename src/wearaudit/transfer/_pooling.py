@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
-from wearaudit.stats import LEVELS, Floats, Limits, Statistic
+from wearaudit._arrays import Floats
+from wearaudit.stats import LEVELS, Limits, Statistic
 
 FEWEST_SITES = 3
 _LEAST_SPREAD = 0.4

@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from wearaudit._arrays import Numbers
+from wearaudit._arrays import Codes, Numbers
 from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, RESTING, Bucket, Cohort
 from wearaudit.config import Config
-from wearaudit.features import day_grid, person_rows, valid_days
-from wearaudit.stats import Codes, Estimate, Support, estimate, ratio_of_sums
+from wearaudit.features import day_grid, participant_rows, valid_days
+from wearaudit.stats import Estimate, Support, estimate, ratio_of_sums
 from wearaudit.transfer._scored import Keys
 from wearaudit.transfer._study import EXCLUDED, screened
 
@@ -28,13 +28,13 @@ class ProfileTotals:
 
     Attributes
     ----------
-    people
+    participants
         A row a person: their days, excluded days, days with each signal and mean resting heart rate.
     means
         By profile and signal: each person's mean at each position, or NaN.
     """
 
-    people: pl.DataFrame
+    participants: pl.DataFrame
     means: dict[tuple[str, str], Numbers]
 
 
@@ -42,23 +42,23 @@ def summarise(signals: Sequence[str], config: Config, bucket: Bucket) -> Profile
     """Reduce one bucket."""
     names = bucket.participants()["participant"]
     daily = screened(bucket, signals, config)
-    person, n_people = person_rows(daily, names), len(names)
-    counts = {"days": np.bincount(person, minlength=n_people)}
-    counts["excluded"] = np.bincount(person[daily[EXCLUDED].to_numpy()], minlength=n_people)
-    whens = {"level": (np.zeros_like(person), 1)}
+    participant, n_participants = participant_rows(daily, names), len(names)
+    counts = {"days": np.bincount(participant, minlength=n_participants)}
+    counts["excluded"] = np.bincount(participant[daily[EXCLUDED].to_numpy()], minlength=n_participants)
+    whens = {"level": (np.zeros_like(participant), 1)}
     if bucket.manifest.calendar:
         whens["season"] = daily["day"].cast(pl.Date).dt.week().to_numpy() - 1, _WEEKS
     if "weekday" in daily.columns:
         whens["weekend"] = (daily["weekday"] >= _SATURDAY).cast(pl.Int8).fill_null(2).to_numpy(), 3
 
-    means, resting = {}, np.full(n_people, np.nan)
+    means, resting = {}, np.full(n_participants, np.nan)
     for signal in signals:
         values = daily[signal].to_numpy()
         present = ~np.isnan(values)
-        whose, values = person[present], values[present]
-        counts[f"with {signal}"] = np.bincount(whose, minlength=n_people)
+        whose, values = participant[present], values[present]
+        counts[f"with {signal}"] = np.bincount(whose, minlength=n_participants)
         for profile, (when, width) in whens.items() if signal in DAILY_PROFILES else ():
-            table = _means(whose * width + when[present], values, n_people, width)
+            table = _means(whose * width + when[present], values, n_participants, width)
             if profile == "level" and signal == RESTING:
                 resting = table[:, 0]
             means[profile, signal] = table[:, 1:2] - table[:, :1] if profile == "weekend" else table
@@ -68,10 +68,10 @@ def summarise(signals: Sequence[str], config: Config, bucket: Bucket) -> Profile
     return ProfileTotals(pl.DataFrame(counts | {RESTING: resting}, nan_to_null=True), means)
 
 
-def _means(cell: Codes, values: Numbers, n_people: int, width: int) -> Numbers:
-    count = np.bincount(cell, minlength=n_people * width)
-    total = np.bincount(cell, values, minlength=n_people * width)
-    return np.asarray(total / np.where(count > 0, count, np.nan)).reshape(n_people, width)
+def _means(cell: Codes, values: Numbers, n_participants: int, width: int) -> Numbers:
+    count = np.bincount(cell, minlength=n_participants * width)
+    total = np.bincount(cell, values, minlength=n_participants * width)
+    return np.asarray(total / np.where(count > 0, count, np.nan)).reshape(n_participants, width)
 
 
 def _by_clock(bucket: Bucket, signal: str, names: pl.Series, config: Config) -> Numbers:
@@ -84,7 +84,7 @@ def _by_clock(bucket: Bucket, signal: str, names: pl.Series, config: Config) -> 
     )
     values, width = grid.values[worn["index"].to_numpy()], DAY_SECONDS // seconds
     present = ~np.isnan(values)
-    cell = person_rows(worn, names)[:, None] * width + np.arange(width)
+    cell = participant_rows(worn, names)[:, None] * width + np.arange(width)
     means = _means(cell[present], values[present], len(names), width)
     return means * 60 / seconds if bucket.signal(signal).count else means
 
@@ -93,13 +93,13 @@ def profile_rows(
     profile: str, signal: str, means: Numbers, sets: Sequence[tuple[Keys, Codes]], study: str
 ) -> Iterator[Estimate]:
     """Yield the mean of each set of people at each position, with a t interval over people."""
-    for (whose, people), at in product(sets, range(means.shape[1])):
-        values = means[people, at]
-        mean = ratio_of_sums(values, ~np.isnan(values), people, scale="real")
+    for (whose, participants), at in product(sets, range(means.shape[1])):
+        values = means[participants, at]
+        mean = ratio_of_sums(values, ~np.isnan(values), participants, scale="real")
         if mean.n_participants:
             # A plain daily mean goes by its signal's name, under which other analyses add it up too.
             quantity = signal if profile == "level" else f"{signal} by {profile}, {at}"
-            mean = replace(mean, supports=(Support.of(mean.people, quantity),))
+            mean = replace(mean, supports=(Support.of(mean.participants, quantity),))
             yield estimate(
                 measured=mean, study=study, signal=signal, **_position(profile, at, means.shape[1]), **whose
             )

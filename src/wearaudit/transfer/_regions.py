@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Flags, Numbers
-from wearaudit.performance import Scored, count_people
+from wearaudit.performance import Scored, count_participants
 from wearaudit.stats import Estimate, assign_folds, estimate, linear_combination
 from wearaudit.transfer._domain import Domains
 from wearaudit.transfer._scored import Keys, total_of
@@ -41,9 +41,9 @@ def region_rows(
     parts = [part for part in ("covariate", "concept") if f"{part}_part" in distinct]
     if domains is None or not parts:
         return
-    person = domains.days.person
+    participant = domains.days.participant
     cases = np.concatenate([source.label, target.label]) * (1 + domains.days.label)
-    measuring = assign_folds(pl.Series(person), 2, seed=seed, strata=cases) == 1
+    measuring = assign_folds(pl.Series(participant), 2, seed=seed, strata=cases) == 1
     halves = [_terms(source, target, domains, half, min_group) for half in (~measuring, measuring)]
     if halves[0] is None or halves[1] is None:
         return
@@ -150,10 +150,10 @@ def _describe(name: str, low: float, high: float, has_gaps: bool) -> str:
 
 
 def _total(metric: str, terms: Numbers, days: Scored, inside: Flags, keys: Keys) -> Estimate:
-    sides = [(1.0, total_of(terms[side], days.person[side])) for side in (~days.label, days.label)]
+    sides = [(1.0, total_of(terms[side], days.participant[side])) for side in (~days.label, days.label)]
     return estimate(
         metric=metric,
         measured=linear_combination(*sides),
         **keys,
-        n_participants=count_people(days.person[inside]),
+        n_participants=count_participants(days.participant[inside]),
     )

@@ -15,7 +15,7 @@ from scipy.special import expit
 from wearaudit._arrays import Numbers
 from wearaudit.execution import Runner
 from wearaudit.models import Design, Examples, FoldSplit, Learner, Scorer, cross_fit, log_loss
-from wearaudit.performance import Scored, count_people
+from wearaudit.performance import Scored, count_participants
 from wearaudit.stats import Estimate, Limits, Row, Skipped, Statistic, estimate, linear_combination
 from wearaudit.transfer._days import StudyRows, pooled
 from wearaudit.transfer._decomposition import calibration_row, overlap_obstacle
@@ -24,7 +24,7 @@ from wearaudit.transfer._matrix import Matrix
 from wearaudit.transfer._scored import Keys, merit
 
 _FOLDS = 3
-_FEWEST_PEOPLE, _CURVE_POINTS = 5, 4
+_FEWEST_PARTICIPANTS, _CURVE_POINTS = 5, 4
 # Larger importance weights would let a handful of days decide the model.
 _LARGEST_WEIGHT = 10.0
 _RECOVERED = 0.9
@@ -61,11 +61,11 @@ class _Trial:
             found["importance weighting"] = replace(source, weight=weight).train(learner, seed)(test)
         found["pooling"] = pooled([source, known]).train(learner, seed)(test)
         if "recalibration" in names:
-            scored = Examples(plain(seen)[:, None], known.label, known.person, known.weight)
+            scored = Examples(plain(seen)[:, None], known.label, known.participant, known.weight)
             found["recalibration"] = Learner.linear().fit(scored, seed=seed)(found["none"][:, None])
-        order = np.random.default_rng([seed, split.fold]).permutation(np.unique(known.person))
+        order = np.random.default_rng([seed, split.fold]).permutation(np.unique(known.participant))
         for size in self.sizes:
-            few = known.take(np.isin(known.person, order[:size]))
+            few = known.take(np.isin(known.participant, order[:size]))
             found[f"{size} {_WITH_SOURCE}"] = pooled([source, few]).train(learner, seed)(test)
             found[f"{size} {_ALONE}"] = few.train(learner, seed)(test)
         return np.column_stack([found.get(name, np.full(len(test), np.nan)) for name in names])
@@ -102,8 +102,10 @@ def remedy_rows(
             reason = f"Remedies for {matrix.recipe.task.name} from {source} need more participants."
             yield Skipped("transfer.remedies", reason, study=target)
             continue
-        available = min(count_people(days.person[days.fold != fold]) for fold in range(_FOLDS))
-        sizes = np.geomspace(min(_FEWEST_PEOPLE, available), available, _CURVE_POINTS).round().astype(int)
+        available = min(count_participants(days.participant[days.fold != fold]) for fold in range(_FOLDS))
+        sizes = (
+            np.geomspace(min(_FEWEST_PARTICIPANTS, available), available, _CURVE_POINTS).round().astype(int)
+        )
         keys = matrix.keys("remedies", study=source, target=target, model=learner.name)
         cases.append((keys, matrix.own(learner.name, target, source).score))
         reads = [

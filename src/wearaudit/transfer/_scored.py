@@ -16,11 +16,11 @@ def merit(rows: Scored, min_group: int) -> Statistic:
     return rows.r2(min_group) if rows.numeric else rows.auroc(min_group)
 
 
-def total_of(terms: Numbers, person: Indices) -> Statistic:
+def total_of(terms: Numbers, participant: Indices) -> Statistic:
     """Return the sum of the days' terms, as a statistic of their people."""
-    people = np.flatnonzero(np.bincount(person))
-    totals = np.bincount(person, terms)[people]
-    return ratio_of_sums(totals * len(people), np.ones(len(people)), people, scale="real")
+    participants = np.flatnonzero(np.bincount(participant))
+    totals = np.bincount(participant, terms)[participants]
+    return ratio_of_sums(totals * len(participants), np.ones(len(participants)), participants, scale="real")
 
 
 def too_few_cases(min_group: int) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes
 from wearaudit.groups import POOLED, UNKNOWN
 from wearaudit.performance import (
     AUROC_BAND,
@@ -15,14 +16,13 @@ from wearaudit.performance import (
     Scored,
     Standards,
     StratumRanks,
-    count_people,
+    count_participants,
     discrimination,
     summary_rows,
 )
 from wearaudit.stats import (
     RATIO_BAND,
     Band,
-    Codes,
     Estimate,
     Row,
     Skipped,
@@ -34,7 +34,7 @@ from wearaudit.stats import (
     ratio,
     ratio_of_sums,
     sample_note,
-    sample_people,
+    sample_participants,
 )
 from wearaudit.transfer._decomposition import Measure
 from wearaudit.transfer._pooling import FEWEST_SITES, new_site_auroc, new_site_r2
@@ -80,8 +80,8 @@ class Validation:
             return discrimination(part, self.standards.min_group)
         if not part[0].supports(self.standards.min_group):
             return part[0].undefined()
-        errors = part[0].by_person(np.abs(part[0].score - part[0].label))
-        found = ratio_of_sums(errors, part[0].by_person(1.0), scale="positive")
+        errors = part[0].by_participant(np.abs(part[0].score - part[0].label))
+        found = ratio_of_sums(errors, part[0].by_participant(1.0), scale="positive")
         return replace(found, supports=(self.support_of(rows),))
 
     def loss_row(self, section: str, here: Statistic, reference: Statistic, /, **keys: Any) -> Estimate:
@@ -166,7 +166,7 @@ def _new_site_row(validation: Validation, sites: Mapping[str, Codes], levels: Ma
         "new_site_r2" if everyone.numeric else "new_site_auroc",
         new_site_r2(measured) if everyone.numeric else new_site_auroc(measured),
         band=R2_BAND if everyone.numeric else AUROC_BAND,
-        n_participants=count_people(np.concatenate([level.people for level in measured])),
+        n_participants=count_participants(np.concatenate([level.participants for level in measured])),
         note=f"The interval predicts one new site from these {len(measured)}. More sites narrow it more than "
         "more people do.",
     )
@@ -182,11 +182,11 @@ def _explained(
         # Scores are ranked within each site, so that the sites' pooled AUROC is the mean of their own.
         site = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
         ranks = StratumRanks(scored.score, site).share_below(scored.weight * ~scored.label)
-        n_people = count_people(scored.person)
-        limit = max(n_people * _MOST_EXPLAINED_ROWS // len(rows), 100)
-        drawn = sample_people(pl.Series(scored.person), limit, seed=seed).to_numpy()
-        kept = np.isin(scored.person, drawn)
-        counts += len(drawn), n_people
+        n_participants = count_participants(scored.participant)
+        limit = max(n_participants * _MOST_EXPLAINED_ROWS // len(rows), 100)
+        drawn = sample_participants(pl.Series(scored.participant), limit, seed=seed).to_numpy()
+        kept = np.isin(scored.participant, drawn)
+        counts += len(drawn), n_participants
         tables.append(
             ScoredTable(name, replace(scored, score=ranks).take(kept), features[rows[kept]].to_numpy())
         )

@@ -20,7 +20,7 @@ from wearaudit.features import (
     valid_days,
 )
 from wearaudit.groups import Grouping
-from wearaudit.stats import sample_note, sample_people
+from wearaudit.stats import sample_note, sample_participants
 
 NIGHT_EXCESS = "_night_excess"
 EXCLUDED = "_excluded"
@@ -29,7 +29,7 @@ _LONGEST_RECORD = 3660
 
 @dataclass(frozen=True)
 class StudyDays:
-    """Sorted days in which ``participant`` is a code: `first_code` plus the person's row in `people`.
+    """Sorted days in which ``participant`` is a code: `first_code` plus the person's row in `participants`.
 
     Codes do not repeat between studies, so statistics of different studies are never paired by accident.
 
@@ -48,7 +48,7 @@ class StudyDays:
     signals: tuple[str, ...]
     counts: tuple[str, ...]
     tasks: Mapping[str, Task]
-    people: pl.DataFrame
+    participants: pl.DataFrame
     groupings: list[Grouping]
     first_code: int
     days: pl.DataFrame
@@ -115,7 +115,7 @@ def load_studies(
     studies: list[StudyDays] = []
     summarised = any(task.per_participant for own in tasks.values() for task in own.values())
     for cohort in cohorts:
-        first_code = sum(study.people.height for study in studies)
+        first_code = sum(study.participants.height for study in studies)
         studies.append(_load(cohort, tasks[cohort.name], summarised, first_code, config, runner))
     return studies
 
@@ -130,9 +130,9 @@ def _load(
 ) -> StudyDays:
     settings, everyone = config.transfer, cohort.participants["participant"]
     limit = max(everyone.len() * settings.max_days // cohort.manifest.n_days, 1)
-    drawn = everyone.is_in(sample_people(everyone, limit, seed=config.seed).implode())
-    people = cohort.participants.filter(drawn)
-    codes = people.select("participant", code=pl.int_range(pl.len(), dtype=pl.Int32) + first_code)
+    drawn = everyone.is_in(sample_participants(everyone, limit, seed=config.seed).implode())
+    participants = cohort.participants.filter(drawn)
+    codes = participants.select("participant", code=pl.int_range(pl.len(), dtype=pl.Int32) + first_code)
     signals = model_signals(cohort, config)
     read = partial(_read, codes, signals, tasks, summarised, config)
     parts = runner.map(read, cohort.buckets, title=f"Reading {cohort.name}")
@@ -146,14 +146,14 @@ def _load(
         signals=tuple(signals),
         counts=tuple(name for name in signals if cohort.signal(name).count),
         tasks=tasks,
-        people=people,
-        groupings=cohort.groupings_of(people["participant"]),
+        participants=participants,
+        groupings=cohort.groupings_of(participants["participant"]),
         first_code=first_code,
         days=days,
         timeline=Timeline.of(days, reach=widest.reach),
         records=records,
-        enrolment=enrolment(cohort) | {"not sampled": people.height},
-        note=sample_note(people.height, everyone.len()),
+        enrolment=enrolment(cohort) | {"not sampled": participants.height},
+        note=sample_note(participants.height, everyone.len()),
     )
 
 

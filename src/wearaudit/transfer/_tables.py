@@ -50,7 +50,7 @@ def explain_shift(
         yield estimate(metric="prevalence", measured=days.share(days.label), **on)
         if all(days.in_unit_range for days in pair):
             yield calibration_row(days, days.score, on, note="This takes the scores to be probabilities.")
-    shared = leaked_row(source.days.person, target.days.person, **keys)
+    shared = leaked_row(source.days.participant, target.days.participant, **keys)
     yield shared.noted(
         "If the two tables only number people alike, give them distinct identifiers."
         if shared.value
@@ -74,7 +74,9 @@ def reason_rows(
     least = measure.min_group
     keys: Keys = {"section": SHIFT, "study": source.name, "target": target.name, "task": task}
     pair = source.days, target.days
-    sides = [DomainDays(table.features, table.days.person, table.days.weight) for table in (source, target)]
+    sides = [
+        DomainDays(table.features, table.days.participant, table.days.weight) for table in (source, target)
+    ]
     domains = classify_domains(sides[0], sides[1], seed=seed, runner=Runner())
     yield from overlap_rows(domains, least, keys)
     if target.labelled:

@@ -11,7 +11,7 @@ from wearaudit.cohort import RESTING
 from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.features import Baseline, Task, flow_rows
-from wearaudit.performance import count_people
+from wearaudit.performance import count_participants
 from wearaudit.stats import Row, Skipped
 from wearaudit.transfer._alerts import alert_rows
 from wearaudit.transfer._conditions import full_set_rows, leave_one_out_rows, time_rows
@@ -190,7 +190,7 @@ def _obstacle(study: StudyDays, days: StudyRows, recipe: Recipe, config: Config)
 
 
 def _flow(study: StudyDays, task: Task, days: StudyRows, tested: bool) -> Iterator[Row]:
-    n_scored = count_people(days.person)
+    n_scored = count_participants(days.participant)
     steps = study.enrolment | {
         "no outcome": study.n_answered(task),
         "no signals to read": n_scored,

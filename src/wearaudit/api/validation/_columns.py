@@ -136,17 +136,17 @@ def _is_day_number(table: Table, column: str) -> bool:
 
 def with_study(intake: Intake, study: Cohort, names: Sequence[str]) -> Intake:
     """Add some of a study's attributes. They are unknown for the participants whom it lacks."""
-    people = intake.people.cast(pl.String).to_frame("participant")
-    n_absent = int((~people["participant"].is_in(study.participants["participant"].implode())).sum())
-    if 2 * n_absent > len(people):
+    participants = intake.participants.cast(pl.String).to_frame("participant")
+    n_absent = int((~participants["participant"].is_in(study.participants["participant"].implode())).sum())
+    if 2 * n_absent > len(participants):
         raise InputError(
-            f"{n_absent:,} of the {len(people):,} participants of {intake.name} are not in the study "
+            f"{n_absent:,} of the {len(participants):,} participants of {intake.name} are not in the study "
             f"'{study.name}'. Name the right study, and write the identifiers as it does."
         )
-    joined = people.join(study.participants, on="participant", how="left", maintain_order="left")
+    joined = participants.join(study.participants, on="participant", how="left", maintain_order="left")
     absent = {"participants who are not in the study, and have no attributes from it": n_absent}
     intake = replace(intake, dropped=intake.dropped | absent)
-    return intake.with_columns(*(joined[name].gather(intake.person) for name in names))
+    return intake.with_columns(*(joined[name].gather(intake.participant) for name in names))
 
 
 def training_rows(split: pl.Series) -> NDArray[np.bool_]:

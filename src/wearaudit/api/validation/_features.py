@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from wearaudit._arrays import Codes
 from wearaudit.errors import InputError
 from wearaudit.groups import canonical_values, groups_of
-from wearaudit.stats import Codes
 
 MOST_FEATURES = 200
 MOST_CATEGORIES = 30
 _LARGEST = 1e29
 
 
-def encoded(features: Sequence[pl.Series], person: Codes, min_group: int) -> pl.DataFrame:
+def encoded(features: Sequence[pl.Series], participant: Codes, min_group: int) -> pl.DataFrame:
     """Return numbers. Text becomes one column a value, with spellings merged and rare values pooled."""
     if not 0 < len(features) <= MOST_FEATURES:
         raise InputError(f"{len(features)} features were named. Name from 1 to {MOST_FEATURES}.")
@@ -32,7 +32,7 @@ def encoded(features: Sequence[pl.Series], person: Codes, min_group: int) -> pl.
                 f"The feature '{values.name}' is text with {text.n_unique()} values, more than "
                 f"{MOST_CATEGORIES}. Encode it as numbers, or leave it out."
             )
-        groups = groups_of(text, min_group=min_group, participants=pl.Series(person)).set(
+        groups = groups_of(text, min_group=min_group, participants=pl.Series(participant)).set(
             text.is_null(), None
         )
         for group in groups.drop_nulls().unique().sort():

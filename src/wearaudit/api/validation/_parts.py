@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit import privacy
+from wearaudit._arrays import Codes
 from wearaudit.api.validation._columns import Columns
 from wearaudit.api.validation._features import encoded
 from wearaudit.api.validation._wear import wear_columns
@@ -28,7 +29,7 @@ from wearaudit.performance import (
     shortcut_rows,
     summary_rows,
 )
-from wearaudit.stats import Codes, Row, Skipped, Support
+from wearaudit.stats import Row, Skipped, Support
 from wearaudit.transfer import Validation, period_rows, site_rows
 
 SITE, PERIOD = "the site", "the period"
@@ -95,7 +96,7 @@ class ValidationInputs:
     def _classes(self) -> list[Scored]:
         weight = self.outcomes.weight
         weight = None if weight is None else weight[weight > 0]
-        return self.outputs.take(self._rows).scored(self.intake.person[self._rows], weight)
+        return self.outputs.take(self._rows).scored(self.intake.participant[self._rows], weight)
 
     @cached_property
     def _has_scores(self) -> bool:
@@ -112,15 +113,15 @@ class ValidationInputs:
 
     def _labels(self, attribute: str, rows: Codes) -> pl.Series:
         labels = next(labels for labels in self.panel.groups if labels.name == attribute)
-        return labels.gather(self.panel.unit[rows])
+        return labels.gather(self.panel.segment[rows])
 
     def _members(self, attribute: str) -> dict[str, Codes]:
         """Return the places, among the rows that count, of each group's rows."""
         return dict(Grouping.of(self._labels(attribute, self._rows), self.config.min_group).members)
 
     def _support_of(self, places: Codes) -> Support:
-        units = np.flatnonzero(np.bincount(self.panel.unit[self._rows[places]]))
-        return self.outcomes.support(units)
+        segments = np.flatnonzero(np.bincount(self.panel.segment[self._rows[places]]))
+        return self.outcomes.support(segments)
 
     def does_it_work(self) -> Iterator[Row]:
         """Yield discrimination, calibration and use, or for a number its agreement with the label."""
@@ -168,11 +169,11 @@ class ValidationInputs:
             yield Skipped(SHORTCUTS, reason, "Add the training rows, and mark them with `--split`.")
         else:
             whole = self.whole.intake
-            trained = whole.people.gather(np.unique(whole.person[self.whole.training]))
-            seen = np.flatnonzero(self.intake.people.is_in(trained.implode()))
-            person = self.intake.person[self._rows]
-            yield leaked_row(seen, person, section=SHORTCUTS)
-            new = ~np.isin(person, seen)
+            trained = whole.participants.gather(np.unique(whole.participant[self.whole.training]))
+            seen = np.flatnonzero(self.intake.participants.is_in(trained.implode()))
+            participant = self.intake.participant[self._rows]
+            yield leaked_row(seen, participant, section=SHORTCUTS)
+            new = ~np.isin(participant, seen)
             if self.outputs.label is not None and new.any() and not new.all():
                 others, unjudged = (
                     [scored.take(new) for scored in self._classes],
@@ -240,7 +241,7 @@ class ValidationInputs:
             features = None
             if self.columns.features:
                 inputs = [self.intake.column(name).gather(self._rows) for name in self.columns.features]
-                features = encoded(inputs, self._classes[0].person, self.config.min_group)
+                features = encoded(inputs, self._classes[0].participant, self.config.min_group)
             yield from site_rows(
                 validation,
                 self._members(SITE),
@@ -293,7 +294,7 @@ class ValidationInputs:
         )
         embeddings = privacy.Embeddings(
             self.intake.frame.select(self.columns.embeddings)[rows],
-            self._classes[0].person,
+            self._classes[0].participant,
             order,
             {name: self._labels(name, rows) for name in self.columns.groups},
             labels,
@@ -301,8 +302,8 @@ class ValidationInputs:
         yield from privacy.embedding_rows(embeddings, self.config.privacy, seed=self.config.seed)
 
     def _membership_rows(self, whole: WholeTable) -> Iterator[Row]:
-        left_out = self.intake.people.gather(self.panel.person[self.panel.left_out])
-        kept = ~whole.intake.people.is_in(left_out.implode()).to_numpy()[whole.intake.person]
+        left_out = self.intake.participants.gather(self.panel.participant[self.panel.left_out])
+        kept = ~whole.intake.participants.is_in(left_out.implode()).to_numpy()[whole.intake.participant]
         kept &= whole.intake.complete(whole.outputs.columns)
         caveat = None
         if self._training_sites:
@@ -318,7 +319,7 @@ class ValidationInputs:
                 "No test people are from a training site, so this may reflect the sites, not the model's "
                 "memory."
             )
-        classes = whole.outputs.take(kept).scored(whole.intake.person[kept])
+        classes = whole.outputs.take(kept).scored(whole.intake.participant[kept])
         yield from privacy.membership_rows(
             classes, whole.training[kept], min_group=self.config.min_group, caveat=caveat
         )

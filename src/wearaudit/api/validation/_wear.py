@@ -35,7 +35,7 @@ def wear_columns(
     time: pl.Series | None,
 ) -> pl.DataFrame:
     """Return, for each row, what the table and the study say of wear."""
-    rows = pl.DataFrame({"rows recorded": np.bincount(intake.person)[intake.person]})
+    rows = pl.DataFrame({"rows recorded": np.bincount(intake.participant)[intake.participant]})
     rows = rows.with_columns(column for column in map(intake.column, named) if column.dtype != pl.String)
     if features:
         absent = intake.frame.select(pl.mean_horizontal(pl.col(name).is_null() for name in features))
@@ -43,9 +43,9 @@ def wear_columns(
     if study is None:
         return rows
     days = pl.concat(Runner().map(_wear_by_day, study.buckets))
-    people = days.group_by("participant").agg(pl.exclude("day").mean(), pl.len().alias("days recorded"))
-    keys = pl.DataFrame({"participant": intake.people.gather(intake.person)})
-    joined = keys.join(people, on="participant", how="left", maintain_order="left").drop("participant")
+    participants = days.group_by("participant").agg(pl.exclude("day").mean(), pl.len().alias("days recorded"))
+    keys = pl.DataFrame({"participant": intake.participants.gather(intake.participant)})
+    joined = keys.join(participants, on="participant", how="left", maintain_order="left").drop("participant")
     if time is not None and time.dtype.is_temporal() == study.calendar:
         keys = keys.with_columns(day=time.to_physical().cast(days["day"].dtype, strict=False))
         that_day = keys.join(days, on=DAY_KEYS, how="left", maintain_order="left").drop(DAY_KEYS)

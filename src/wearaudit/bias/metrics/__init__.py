@@ -1,7 +1,7 @@
 """Group metrics from per-person sums, for our own models and for anyone's predictions."""
 
 from wearaudit.bias.metrics._catalogue import CURVE, DISAGREEMENT, ODDS, RATES, SCORES, checked_metrics
-from wearaudit.bias.metrics._comparison import Comparison, overall_rows
+from wearaudit.bias.metrics._comparison import GroupComparison, overall_rows
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._decoding import Value, decode
 from wearaudit.bias.metrics._intake import Intake
@@ -22,8 +22,8 @@ __all__ = [
     "REST",
     "SCORES",
     "Claim",
-    "Comparison",
     "Criteria",
+    "GroupComparison",
     "Intake",
     "OutcomeKind",
     "Outcomes",

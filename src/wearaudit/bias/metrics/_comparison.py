@@ -43,7 +43,7 @@ def overall_rows(
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class GroupComparison:
     """One model's outcomes across the groups of one attribute."""
 
     outcomes: Outcomes
@@ -66,8 +66,8 @@ class Comparison:
         """Return the reference's metric if it had a group's mix of covariates, where it can be given that."""
         grouping, present = self.grouping, self.outcomes.sums["weight"] > 0
         ours, theirs = (grouping.members[name] for name in (group, grouping.reference))
-        standard, units = self.criteria.standard, (ours[present[ours]], theirs[present[theirs]])
-        weights = standard.weights(grouping.attribute, *units, grouping.min_group) if standard else None
+        standard, segments = self.criteria.standard, (ours[present[ours]], theirs[present[theirs]])
+        weights = standard.weights(grouping.attribute, *segments, grouping.min_group) if standard else None
         return (
             None if weights is None else reweighted(self.outcomes.statistic(metric, theirs, weights), weights)
         )
@@ -111,7 +111,7 @@ class Comparison:
                 yield from self._disagreement(section, own)
 
     def change_rows(
-        self, before: Comparison, section: str, metrics: Iterable[str], **keys: Any
+        self, before: GroupComparison, section: str, metrics: Iterable[str], **keys: Any
     ) -> Iterator[Estimate]:
         """Yield ``<metric>_change`` from another model, for each group in which both have a value."""
         keys["attribute"] = self.grouping.attribute

@@ -40,4 +40,4 @@ class Criteria:
 
     def grouping(self, labels: pl.Series, outcomes: Outcomes) -> Grouping:
         """Divide people by their labels, and count those who have outcomes."""
-        return Grouping.of(labels, self.min_group, self.references.get(labels.name), outcomes.n_people)
+        return Grouping.of(labels, self.min_group, self.references.get(labels.name), outcomes.n_participants)

@@ -11,15 +11,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes
 from wearaudit._names import names_of
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._missing import MissingValues
 from wearaudit.bias.metrics._panel import Panel, find_group, panel_of
-from wearaudit.bias.metrics._participants import participant_codes
+from wearaudit.bias.metrics._participants import number_participants
 from wearaudit.errors import InputError
 from wearaudit.groups import POSSIBLE, STANDING_OUT, Standard, canonical_values, usual_attribute
 from wearaudit.performance import as_measurement
-from wearaudit.stats import Codes
 from wearaudit.tables import Table, TableSource, find_column, recode
 
 _LARGEST = 1e30
@@ -35,9 +35,9 @@ class Intake:
 
     Parameters
     ----------
-    person
+    participant
         The code of each row's participant, or the row's number if rows are independent.
-    people
+    participants
         The identifier behind each code.
     dropped
         How many rows were left out, or cells read as missing, by reason.
@@ -45,8 +45,8 @@ class Intake:
 
     table: Table
     frame: pl.DataFrame
-    person: Codes
-    people: pl.Series
+    participant: Codes
+    participants: pl.Series
     dropped: dict[str, int]
     declared: MissingValues
 
@@ -93,12 +93,12 @@ class Intake:
         for cells in frame.drop(whose):
             kept, counts = declared.applied(cells, is_group=cells.name in raw)
             frame, dropped = frame.with_columns(kept) if counts else frame, dropped | counts
-        person, people = (
-            participant_codes(frame[whose[0]]) if whose else (pl.int_range(len(frame), eager=True),) * 2
+        codes, participants = (
+            number_participants(frame[whose[0]]) if whose else (pl.int_range(len(frame), eager=True),) * 2
         )
-        dropped["rows with no participant"] = person.null_count()
-        frame = frame.filter(person.is_not_null()) if person.has_nulls() else frame
-        intake = cls(table, frame.drop(whose), person.drop_nulls().to_numpy(), people, dropped, declared)
+        dropped["rows with no participant"] = codes.null_count()
+        frame = frame.filter(codes.is_not_null()) if codes.has_nulls() else frame
+        intake = cls(table, frame.drop(whose), codes.drop_nulls().to_numpy(), participants, dropped, declared)
         for name in raw:
             sample = frame[name].gather_every(len(frame) // _SAMPLED_ROWS + 1)
             # An impossible age or BMI is unknown, as it is on import.
@@ -115,12 +115,12 @@ class Intake:
         """Keep some rows, numbering their participants afresh, and count the others if there is a reason."""
         if rows.all():
             return self
-        present = np.bincount(self.person[rows], minlength=len(self.people)) > 0
+        present = np.bincount(self.participant[rows], minlength=len(self.participants)) > 0
         return replace(
             self,
             frame=self.frame.filter(rows),
-            person=(np.cumsum(present) - 1)[self.person[rows]],
-            people=self.people.filter(present),
+            participant=(np.cumsum(present) - 1)[self.participant[rows]],
+            participants=self.participants.filter(present),
             dropped=self.dropped | ({reason: int((~rows).sum())} if reason else {}),
         )
 
@@ -155,7 +155,7 @@ class Intake:
             values = values.set(~values.is_between(*ends).fill_null(True), None)
         if not values.has_nulls():
             return values
-        rows = pl.DataFrame({"person": self.person, "value": values})
+        rows = pl.DataFrame({"person": self.participant, "value": values})
         known = rows.drop_nulls().unique()
         if not known["person"].is_unique().all():
             return values
@@ -170,7 +170,7 @@ class Intake:
         self.declared.refuse_undeclared(column, self.name.replace("The table", "the table"), outcome=outcome)
 
     def standard(self, panel: Panel, names: Sequence[str]) -> Standard | None:
-        """Return each unit's usual value of the covariates for which gaps are also given standardised."""
+        """Return each segment's usual value of the covariates for which gaps are also given standardised."""
         if not names:
             return None
         rows = pl.DataFrame([as_measurement(self.attribute(name)) for name in names])
@@ -178,16 +178,18 @@ class Intake:
             pl.col(name).mean() if dtype.is_numeric() else pl.col(name).drop_nulls().mode().min()
             for name, dtype in rows.schema.items()
         )
-        return Standard(rows.group_by(pl.Series(_KEY, panel.unit)).agg(usual).sort(_KEY).drop(_KEY))
+        return Standard(rows.group_by(pl.Series(_KEY, panel.segment)).agg(usual).sort(_KEY).drop(_KEY))
 
     def search_features(self, panel: Panel, names: Sequence[str]) -> pl.DataFrame:
-        """Return each unit's participant's mean of some columns, and their rows, which reflect wear."""
+        """Return each segment's participant's mean of some columns, and their rows, which reflect wear."""
         rows = pl.DataFrame(
-            [self.column(name).cast(pl.Float64) for name in names] + [pl.Series(_KEY, self.person)]
+            [self.column(name).cast(pl.Float64) for name in names] + [pl.Series(_KEY, self.participant)]
         )
         finite = pl.when(pl.exclude(_KEY).is_finite()).then(pl.exclude(_KEY))
-        people = rows.group_by(_KEY).agg(finite.mean().name.prefix("mean "), pl.len().alias("number of rows"))
-        return people.sort(_KEY).drop(_KEY)[panel.person].fill_null(math.nan)
+        participants = rows.group_by(_KEY).agg(
+            finite.mean().name.prefix("mean "), pl.len().alias("number of rows")
+        )
+        return participants.sort(_KEY).drop(_KEY)[panel.participant].fill_null(math.nan)
 
     def weights(self, name: str | None) -> pl.Series | None:
         """Return a column of weights, checked."""
@@ -244,8 +246,8 @@ class Intake:
         if not all(math.isfinite(cut) for row in bands.values() for cut in row):
             raise InputError("Cuts must be finite numbers.")
         panel = panel_of(
-            self.person,
-            self.people,
+            self.participant,
+            self.participants,
             list(attributes.values()),
             min_group=min_group,
             cuts=bands,
@@ -257,17 +259,17 @@ class Intake:
 
     def describe(self, panel: Panel, rows: Codes | None) -> dict[str, Any]:
         """Return what the results say about this table: its size, and every row left out."""
-        unit = panel.unit if rows is None else panel.unit[rows]
-        people = panel.person[unit[~panel.left_out[unit]]]
-        dropped = self.dropped | {"rows with a missing value": len(self.frame) - len(unit)}
-        n_hidden = len(np.unique(panel.person[panel.left_out]))
+        segment = panel.segment if rows is None else panel.segment[rows]
+        participants = panel.participant[segment[~panel.left_out[segment]]]
+        dropped = self.dropped | {"rows with a missing value": len(self.frame) - len(segment)}
+        n_hidden = len(np.unique(panel.participant[panel.left_out]))
         counts = {why: count for why, count in dropped.items() if count}
         facts = {"dropped": counts, "changing_within_a_person": panel.changing}
         facts["left_out"] = {STANDING_OUT: n_hidden} if n_hidden else {}
         size = {
             "name": self.name.replace("The table", "a table"),
-            "n_participants": int(np.count_nonzero(np.bincount(people))),
-            "n_enrolled": len(self.people),
-            "n_rows": len(people),
+            "n_participants": int(np.count_nonzero(np.bincount(participants))),
+            "n_enrolled": len(self.participants),
+            "n_rows": len(participants),
         }
         return size | {key: value for key, value in facts.items() if value}

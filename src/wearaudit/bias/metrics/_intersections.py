@@ -26,5 +26,5 @@ def intersect(first: Grouping, second: Grouping, outcomes: Outcomes, criteria: C
     }
     named = joined(*(criteria.references.get(part.attribute, "") for part in (first, second)))
     return Grouping.of(
-        (joined(first.attribute, second.attribute), cells), criteria.min_group, named, outcomes.n_people
+        (joined(first.attribute, second.attribute), cells), criteria.min_group, named, outcomes.n_participants
     )

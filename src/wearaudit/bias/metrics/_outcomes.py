@@ -11,20 +11,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.metrics._catalogue import CURVE, MEASURES
 from wearaudit.catalogue import GroupMetric, Summand
 from wearaudit.errors import InputError
-from wearaudit.stats import (
-    Codes,
-    Floats,
-    Scale,
-    Statistic,
-    Support,
-    across_repeats,
-    auroc,
-    average_precision,
-    ratio_of_sums,
-)
+from wearaudit.stats import Scale, Statistic, Support, across_repeats, auroc, average_precision, ratio_of_sums
 
 OutcomeKind = Literal["binary", "classes", "regression"]
 N_BINS = 5
@@ -37,19 +28,19 @@ _OF_ONE_SIDE = ("base_rate", "selection_rate", "calibration_gap")
 class Outcomes:
     """Labels and predictions, with whose they are.
 
-    A *unit* is a row of the table of groups: a participant, or the part of a participant's rows
+    A *segment* is a row of the table of groups: a participant, or the part of a participant's rows
     that falls in one group when an attribute such as the device changes over time.
 
     Parameters
     ----------
-    person
-        The code of each unit's participant, ascending.
-    unit
-        The unit of each row.
+    participant
+        The code of each segment's participant, ascending.
+    segment
+        The segment of each row.
     label, prediction, score, weight
         One value a row. Binary labels and predictions are 0 or 1; classes are integer codes.
     excluded
-        For each unit, how many further rows could not be used.
+        For each segment, how many further rows could not be used.
     labelled
         False where the truth is unknown. `label` then repeats the predictions, and no metric reads it.
     own_metrics
@@ -58,8 +49,8 @@ class Outcomes:
         The predictions and scores of further trainings of the model. Statistics are their mean.
     """
 
-    person: Codes
-    unit: Codes
+    participant: Codes
+    segment: Codes
     label: NDArray[Any]
     prediction: NDArray[Any] | None = None
     score: Floats | None = None
@@ -101,20 +92,20 @@ class Outcomes:
         return replace(self, label=self.label == code, prediction=prediction, kind="binary")
 
     def _total(self, values: NDArray[Any] | None, cell: NDArray[Any] | None = None, width: int = 1) -> Floats:
-        """Add up weighted values by unit, and within a unit by ``cell``."""
+        """Add up weighted values by segment, and within a segment by ``cell``."""
         if self.weight is not None:
             values = self.weight if values is None else self.weight * values
-        index = self.unit if cell is None else self.unit * width + cell
-        totals = np.bincount(index, values, len(self.person) * width).astype(np.float64, copy=False)
+        index = self.segment if cell is None else self.segment * width + cell
+        totals = np.bincount(index, values, len(self.participant) * width).astype(np.float64, copy=False)
         return totals if cell is None else totals.reshape(-1, width).T
 
     @cached_property
     def sums(self) -> dict[str, Floats]:
-        """Each unit's weighted sums, by the names that the catalogue of metrics uses."""
+        """Each segment's weighted sums, by the names that the catalogue of metrics uses."""
         label, prediction, score = self.label, self.prediction, self.score
         sums: dict[str, Floats] = {}
         if self.excluded is not None:
-            used = np.bincount(self.unit, minlength=len(self.person))
+            used = np.bincount(self.segment, minlength=len(self.participant))
             sums |= {"excluded": self.excluded * 1.0, "offered": self.excluded + used * 1.0}
         if not self.labelled:
             name = {"binary": "selected", "regression": "prediction"}.get(self.kind)
@@ -141,7 +132,7 @@ class Outcomes:
         return sums
 
     def _sum(self, summands: tuple[Summand, ...]) -> Floats:
-        """Return each unit's total of some named sums, and of a user's functions of the rows."""
+        """Return each segment's total of some named sums, and of a user's functions of the rows."""
         for function in summands:
             if callable(function) and function not in self._own_sums:
                 self._own_sums[function] = self._total(self._values_of(function))
@@ -177,66 +168,69 @@ class Outcomes:
         takes_functions = self.labelled and self.kind != "classes"
         return all(takes_functions if callable(one) else one in self.sums for one in (*top, *bottom))
 
-    def fraction(self, metric: str, units: Codes | slice = slice(None)) -> tuple[Floats, Floats]:
-        """Return each unit's numerator and denominator of a metric that is a ratio of sums."""
-        top, bottom = (self._sum(summands)[units] for summands in self.metrics[metric].summands)
+    def fraction(self, metric: str, segments: Codes | slice = slice(None)) -> tuple[Floats, Floats]:
+        """Return each segment's numerator and denominator of a metric that is a ratio of sums."""
+        top, bottom = (self._sum(summands)[segments] for summands in self.metrics[metric].summands)
         if metric in self.own_names:
             _check_scale(self.metrics[metric], top, bottom)
         return top, bottom
 
-    def statistic(self, metric: str, units: Codes | None = None, factor: Floats | None = None) -> Statistic:
-        """Return a metric over some units, in ascending order, or over everyone.
+    def statistic(
+        self, metric: str, segments: Codes | None = None, factor: Floats | None = None
+    ) -> Statistic:
+        """Return a metric over some segments, in ascending order, or over everyone.
 
-        `factor` multiplies the weight of each of all the units.
+        `factor` multiplies the weight of each of all the segments.
         """
-        units = np.arange(len(self.person)) if units is None else units
-        found = across_repeats([each._measured(metric, units, factor) for each in (self, *self._others)])
+        segments = np.arange(len(self.participant)) if segments is None else segments
+        found = across_repeats([each._measured(metric, segments, factor) for each in (self, *self._others)])
         if metric in _RANKINGS:
-            return replace(found, supports=(self.support(units), *found.supports))
+            return replace(found, supports=(self.support(segments), *found.supports))
         counted = [self.metrics[metric].summands[1]]
         if metric != "excluded_share":
             counted += self._sides(by_label=metric not in _OF_ONE_SIDE)
-        return replace(found, supports=tuple(dict.fromkeys(self.support(units, sums) for sums in counted)))
+        return replace(found, supports=tuple(dict.fromkeys(self.support(segments, sums) for sums in counted)))
 
-    def _measured(self, metric: str, units: Codes, factor: Floats | None) -> Statistic:
+    def _measured(self, metric: str, segments: Codes, factor: Floats | None) -> Statistic:
         if metric in _RANKINGS:
-            return self._ranking(metric, units, factor)
+            return self._ranking(metric, segments, factor)
         top, bottom = (
-            sums if factor is None else sums * factor[units] for sums in self.fraction(metric, units)
+            sums if factor is None else sums * factor[segments] for sums in self.fraction(metric, segments)
         )
-        found = self._ratio(top, bottom, units, self.metrics[metric].scale)
+        found = self._ratio(top, bottom, segments, self.metrics[metric].scale)
         if metric == "root_mean_squared_error" and found.value > 0:
             root = math.sqrt(found.value)
             without = np.sqrt(np.maximum(found.value - found.influence, 0))
             return replace(found, value=root, influence=root - without)
         return found
 
-    def calibration(self, units: Codes) -> list[tuple[float, Statistic]]:
+    def calibration(self, segments: Codes) -> list[tuple[float, Statistic]]:
         """Return the mean score and the observed rate in each of ``N_BINS`` equal ranges of score."""
-        points, sides = [], [self.support(units, sums) for sums in self._sides(by_label=True)]
+        points, sides = [], [self.support(segments, sums) for sums in self._sides(by_label=True)]
         for at in range(N_BINS):
-            bins = [[sums[at][units] for sums in each._bins] for each in (self, *self._others)]
+            bins = [[sums[at][segments] for sums in each._bins] for each in (self, *self._others)]
             score, rate = (
-                across_repeats([self._ratio(sums[part], sums[0], units) for sums in bins]) for part in (1, 2)
+                across_repeats([self._ratio(sums[part], sums[0], segments) for sums in bins])
+                for part in (1, 2)
             )
             points.append(
-                (score.value, replace(rate, supports=(self._support(units, self._bins[0][at]), *sides)))
+                (score.value, replace(rate, supports=(self._support(segments, self._bins[0][at]), *sides)))
             )
         return points
 
-    def support(self, units: Codes, sums: tuple[Summand, ...] = ("weight",)) -> Support:
-        """Return those of some units in whom any of the named sums is above 0."""
-        if (key := (units.tobytes(), sums)) not in self._supports:
-            self._supports[key] = self._support(units, self._sum(sums))
+    def support(self, segments: Codes, sums: tuple[Summand, ...] = ("weight",)) -> Support:
+        """Return those of some segments in whom any of the named sums is above 0."""
+        if (key := (segments.tobytes(), sums)) not in self._supports:
+            self._supports[key] = self._support(segments, self._sum(sums))
         return self._supports[key]
 
-    def _support(self, units: Codes, weight: Floats) -> Support:
-        own = Support.of(units[weight[units] > 0]).among(Support.of(np.flatnonzero(weight > 0)))
-        return own._replace(owners=self._owners)
+    def _support(self, segments: Codes, weight: Floats) -> Support:
+        own = Support.of(segments[weight[segments] > 0]).among(Support.of(np.flatnonzero(weight > 0)))
+        return own._replace(participants=self._participants)
 
     @cached_property
-    def _owners(self) -> bytes | None:
-        return self.person.astype(np.intp).tobytes() if self.shared else None
+    def _participants(self) -> bytes | None:
+        return self.participant.astype(np.intp).tobytes() if self.shared else None
 
     def _sides(self, *, by_label: bool) -> list[tuple[Summand, ...]]:
         """Name the sums that mark everyone, and if asked those with a positive and with a negative label."""
@@ -246,30 +240,30 @@ class Outcomes:
             else [("weight",)]
         )
 
-    def people(self, units: Codes) -> Codes:
-        """Return the participants who have rows in some units, which must be in ascending order."""
-        people = self.person[units[self.sums["weight"][units] > 0]]
-        return people[np.diff(people, prepend=-1) > 0] if self.shared else people
+    def participants(self, segments: Codes) -> Codes:
+        """Return the participants who have rows in some segments, which must be in ascending order."""
+        participants = self.participant[segments[self.sums["weight"][segments] > 0]]
+        return participants[np.diff(participants, prepend=-1) > 0] if self.shared else participants
 
-    def n_people(self, units: Codes) -> int:
-        """Count the participants who have rows in some units."""
-        return len(self.people(units))
+    def n_participants(self, segments: Codes) -> int:
+        """Count the participants who have rows in some segments."""
+        return len(self.participants(segments))
 
     @cached_property
     def shared(self) -> bool:
-        """Whether some participant has several units, and so may be in several groups."""
-        return bool((np.diff(self.person) == 0).any())
+        """Whether some participant has several segments, and so may be in several groups."""
+        return bool((np.diff(self.participant) == 0).any())
 
-    def _ratio(self, top: Floats, bottom: Floats, units: Codes, scale: Scale = "share") -> Statistic:
-        people = self.person[units]
-        if self.shared and len(units):
-            starts = np.flatnonzero(np.diff(people, prepend=-1))
-            top, bottom, people = (
+    def _ratio(self, top: Floats, bottom: Floats, segments: Codes, scale: Scale = "share") -> Statistic:
+        participants = self.participant[segments]
+        if self.shared and len(segments):
+            starts = np.flatnonzero(np.diff(participants, prepend=-1))
+            top, bottom, participants = (
                 np.add.reduceat(top, starts),
                 np.add.reduceat(bottom, starts),
-                people[starts],
+                participants[starts],
             )
-        return ratio_of_sums(top, bottom, people, scale=scale)
+        return ratio_of_sums(top, bottom, participants, scale=scale)
 
     @cached_property
     def _bins(self) -> list[Floats]:
@@ -282,17 +276,17 @@ class Outcomes:
         score = np.asarray(self.score, np.float64)
         order = np.argsort(-score)
         weight = None if self.weight is None else self.weight[order]
-        return self.unit[order], self.label[order], score[order], weight
+        return self.segment[order], self.label[order], score[order], weight
 
-    def _ranking(self, metric: str, units: Codes, factor: Floats | None) -> Statistic:
-        unit, label, score, weight = self._by_score
-        member = np.zeros(len(self.person), bool)
-        member[units] = True
-        rows = np.flatnonzero(member[unit])
+    def _ranking(self, metric: str, segments: Codes, factor: Floats | None) -> Statistic:
+        segment, label, score, weight = self._by_score
+        member = np.zeros(len(self.participant), bool)
+        member[segments] = True
+        rows = np.flatnonzero(member[segment])
         weight = None if weight is None else weight[rows]
         if factor is not None:
-            weight = factor[unit[rows]] * (1 if weight is None else weight)
-        return _RANKINGS[metric](label[rows], score[rows], self.person[unit[rows]], weight)
+            weight = factor[segment[rows]] * (1 if weight is None else weight)
+        return _RANKINGS[metric](label[rows], score[rows], self.participant[segment[rows]], weight)
 
 
 def _check_scale(metric: GroupMetric, top: Floats, bottom: Floats) -> None:

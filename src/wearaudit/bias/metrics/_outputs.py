@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes
 from wearaudit.bias.metrics._decoding import Value, decode
 from wearaudit.bias.metrics._intake import Intake
 from wearaudit.bias.metrics._outcomes import OutcomeKind, Outcomes
@@ -16,7 +17,6 @@ from wearaudit.bias.metrics._panel import Panel
 from wearaudit.catalogue import GroupMetric
 from wearaudit.errors import InputError
 from wearaudit.performance import Scored
-from wearaudit.stats import Codes
 from wearaudit.tables import as_text
 
 
@@ -92,7 +92,7 @@ class Outputs:
                 "scores with --positive, or give predicted amounts as --prediction."
             )
         by_key = {name.lower(): column for name, column in of_class.items()}
-        absent = pl.zeros(len(intake.person), eager=True)
+        absent = pl.zeros(len(intake.participant), eager=True)
         return cls(
             kind or "binary",
             truth[0] if truth else None,
@@ -150,19 +150,20 @@ class Outputs:
         excluded = None
         if usable is not None:
             excluded = (
-                np.bincount(np.delete(panel.unit, usable), minlength=len(panel.person)) * ~panel.left_out
+                np.bincount(np.delete(panel.segment, usable), minlength=len(panel.participant))
+                * ~panel.left_out
             )
         rows = panel.counted(usable)
-        used = self if len(rows) == len(panel.unit) else self.take(rows)
-        unit, weight = panel.unit[rows], _values(used.weights)
+        used = self if len(rows) == len(panel.segment) else self.take(rows)
+        segment, weight = panel.segment[rows], _values(used.weights)
         if weigh_people_alike:
-            person = panel.person[unit]
-            weight = (1 if weight is None else weight) / np.bincount(person)[person]
+            participant = panel.participant[segment]
+            weight = (1 if weight is None else weight) / np.bincount(participant)[participant]
         used.check_thresholds()
         return {
             name: Outcomes(
-                panel.person,
-                unit,
+                panel.participant,
+                segment,
                 _values(prediction if used.label is None else used.label),
                 _values(prediction),
                 _values(score),
@@ -175,20 +176,20 @@ class Outputs:
             for name, (prediction, score, _) in used.models.items()
         }
 
-    def scored(self, person: Codes, weight: NDArray[Any] | None = None) -> list[Scored]:
+    def scored(self, participant: Codes, weight: NDArray[Any] | None = None) -> list[Scored]:
         """Return the first model's complete rows: once, or once for each class against the rest.
 
         A model without scores is scored by its predictions. Without labels, every label is false.
         """
         prediction, score, _ = next(iter(self.models.values()))
-        label = np.zeros(len(person)) if self.label is None else self.label.to_numpy()
+        label = np.zeros(len(participant)) if self.label is None else self.label.to_numpy()
         if self.kind != "classes":
             label = label == 1 if self.kind == "binary" else label
-            return [Scored.of(person, label, _values(prediction if score is None else score), weight)]
+            return [Scored.of(participant, label, _values(prediction if score is None else score), weight)]
         scores = list(map(_values, self.class_scores)) or [
             _values(prediction) == at for at in range(len(self.classes))
         ]
-        return [Scored.of(person, label == code, own, weight) for code, own in enumerate(scores)]
+        return [Scored.of(participant, label == code, own, weight) for code, own in enumerate(scores)]
 
 
 def _values(column: pl.Series | None) -> Any:

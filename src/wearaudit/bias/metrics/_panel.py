@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes
 from wearaudit.errors import InputError
 from wearaudit.groups import as_labels, canonical_values, groups_of, named_group, standing_out, usable_cuts
-from wearaudit.stats import Codes, person_codes
+from wearaudit.stats import participant_codes
 from wearaudit.tables import identifier_reason, match_column, read_table
 
 MOST_GROUPS = 200
@@ -20,76 +21,81 @@ _FEW = 12
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Rows assigned to units: people, or the parts of a person's rows that share all their groups.
+    """Rows assigned to segments: people, or the parts of a person's rows that share all their groups.
 
     Parameters
     ----------
-    person
-        Each unit's participant code, ascending.
-    unit
-        Each row's unit.
+    participant
+        Each segment's participant code, ascending.
+    segment
+        Each row's segment.
     groups
-        Each unit's group, a column an attribute. It is null for those who are left out.
+        Each segment's group, a column an attribute. It is null for those who are left out.
     changing
         The attributes whose group differs between some person's rows.
     left_out
-        Marks the units of people who would stand out, whose rows no part of a run may use.
+        Marks the segments of people who would stand out, whose rows no part of a run may use.
     """
 
-    person: Codes
-    unit: Codes
+    participant: Codes
+    segment: Codes
     groups: list[pl.Series]
     changing: list[str]
     left_out: NDArray[np.bool_]
 
     def counted(self, usable: Codes | None) -> Codes:
         """Return those of the `usable` rows, or of all rows, whose participant is not left out."""
-        rows = np.arange(len(self.unit)) if usable is None else usable
-        return rows[~self.left_out[self.unit[rows]]] if self.left_out.any() else rows
+        rows = np.arange(len(self.segment)) if usable is None else usable
+        return rows[~self.left_out[self.segment[rows]]] if self.left_out.any() else rows
 
 
 def panel_of(
-    person: Codes,
-    people: pl.Series,
+    participant: Codes,
+    participants: pl.Series,
     attributes: Sequence[pl.Series],
     *,
     min_group: int,
     cuts: Mapping[str, Sequence[float]],
     leave_out: bool = True,
 ) -> Panel:
-    """Form each attribute's groups, which may change within a person, and the units that they make.
+    """Form each attribute's groups, which may change within a person, and the segments that they make.
 
-    ``person`` gives each row's place among the identifiers in ``people``.
+    ``participant`` gives each row's place among the identifiers in ``participants``.
     """
-    some_row = np.empty(len(people), np.intp)
-    some_row[person] = np.arange(len(person))
-    of_person = pl.Series(some_row, dtype=pl.UInt32)
-    of_row = of_person.gather(person)
+    some_row = np.empty(len(participants), np.intp)
+    some_row[participant] = np.arange(len(participant))
+    of_participant = pl.Series(some_row, dtype=pl.UInt32)
+    of_row = of_participant.gather(participant)
     fixed, changing = {}, {}
     for values in attributes:
         name, bands = values.name, cuts.get(values.name)
         # Cells are interpreted only after they are reduced to one a person, which is far cheaper.
         if values.eq_missing(values.gather(of_row)).all():
-            fixed[name] = _groups(_tidy(values.gather(of_person), people, min_group), min_group, bands)
+            fixed[name] = _groups(
+                _tidy(values.gather(of_participant), participants, min_group), min_group, bands
+            )
             continue
-        groups = _groups_by_row(values, person, people, min_group, bands)
+        groups = _groups_by_row(values, participant, participants, min_group, bands)
         if groups.eq(groups.gather(of_row)).all():
-            fixed[name] = groups.gather(of_person)
+            fixed[name] = groups.gather(of_participant)
         else:
             changing[name] = groups
-    unit, unit_row = person, some_row
+    segment, segment_row = participant, some_row
     for labels in changing.values():
-        key = unit * (MOST_GROUPS + 1) + person_codes(labels)
-        _, unit_row, unit = np.unique(key, return_index=True, return_inverse=True)
-    unit_person = person[unit_row]
-    by_name = {name: labels.gather(unit_person) for name, labels in fixed.items()}
-    by_name |= {name: labels.gather(unit_row) for name, labels in changing.items()}
-    columns, left_out = [by_name[values.name] for values in attributes], np.zeros(len(unit_person), bool)
+        key = segment * (MOST_GROUPS + 1) + participant_codes(labels)
+        _, segment_row, segment = np.unique(key, return_index=True, return_inverse=True)
+    segment_participant = participant[segment_row]
+    by_name = {name: labels.gather(segment_participant) for name, labels in fixed.items()}
+    by_name |= {name: labels.gather(segment_row) for name, labels in changing.items()}
+    columns, left_out = (
+        [by_name[values.name] for values in attributes],
+        np.zeros(len(segment_participant), bool),
+    )
     if columns and leave_out:
-        left_out = standing_out(columns, min_group, unit_person if changing else None)
+        left_out = standing_out(columns, min_group, segment_participant if changing else None)
     return Panel(
-        unit_person,
-        unit,
+        segment_participant,
+        segment,
         [labels.set(pl.Series(left_out), None) for labels in columns],
         list(changing),
         left_out,
@@ -97,23 +103,27 @@ def panel_of(
 
 
 def _groups_by_row(
-    values: pl.Series, person: Codes, people: pl.Series, min_group: int, cuts: Sequence[float] | None
+    values: pl.Series,
+    participant: Codes,
+    participants: pl.Series,
+    min_group: int,
+    cuts: Sequence[float] | None,
 ) -> pl.Series:
-    rows = pl.DataFrame({"person": person, "value": values})
+    rows = pl.DataFrame({"person": participant, "value": values})
     held = rows.unique().sort("person", "value")
-    held = held.with_columns(tidy=_tidy(held["value"].alias(values.name), people, min_group))
+    held = held.with_columns(tidy=_tidy(held["value"].alias(values.name), participants, min_group))
     known = held.select("person", "tidy").drop_nulls().unique()
     if known["person"].is_unique().all():
         # A value given on some of a person's rows holds for the rest.
-        each = pl.DataFrame({"person": np.arange(len(people))})
+        each = pl.DataFrame({"person": np.arange(len(participants))})
         tidy = each.join(known, on="person", how="left", maintain_order="left")["tidy"]
-        return _groups(tidy.alias(values.name), min_group, cuts).gather(person)
+        return _groups(tidy.alias(values.name), min_group, cuts).gather(participant)
     held = held.with_columns(group=_groups(held["tidy"].alias(values.name), min_group, cuts, held["person"]))
     rows = rows.join(held, on=["person", "value"], how="left", nulls_equal=True, maintain_order="left")
     return rows["group"].alias(values.name)
 
 
-def _tidy(cells: pl.Series, people: pl.Series, min_group: int) -> pl.Series:
+def _tidy(cells: pl.Series, participants: pl.Series, min_group: int) -> pl.Series:
     counts = cells.alias("cell").value_counts()
     # Whole numbers and flags have one spelling.
     if not (cells.dtype.is_integer() or cells.dtype == pl.Boolean):
@@ -124,7 +134,7 @@ def _tidy(cells: pl.Series, people: pl.Series, min_group: int) -> pl.Series:
             cells = cells.replace_strict(counts["cell"], distinct, default=None, return_dtype=distinct.dtype)
     # With a few labels, a sample shows what kind of column it is as well as all the rows do.
     step = max(len(cells) // 2000, 1) if len(counts) <= _FEW else 1
-    _refuse_identifier(cells.gather_every(step), people, min_group)
+    _refuse_identifier(cells.gather_every(step), participants, min_group)
     return cells
 
 
@@ -146,14 +156,14 @@ def _labels(values: pl.Series) -> list[str]:
     return as_labels(values.unique()).drop_nulls().to_list()
 
 
-def _refuse_identifier(values: pl.Series, people: pl.Series, min_group: int) -> None:
+def _refuse_identifier(values: pl.Series, participants: pl.Series, min_group: int) -> None:
     reason = identifier_reason(values)
     # A handful of rare labels is an ordinary small study, and pooling hides them.
     if reason == "nearly unique values" and min_group > 1 and len(_labels(values)) <= _FEW:
         reason = None
-    if values.dtype == people.dtype == pl.String:
+    if values.dtype == participants.dtype == pl.String:
         labels = _labels(values)
-        if people.is_in([label for label in labels if len(label) > 2]).sum() > len(labels) / 2:
+        if participants.is_in([label for label in labels if len(label) > 2]).sum() > len(labels) / 2:
             reason = "participants' identifiers"
     if match_column([values.name], "participant"):
         reason = "it is named like one"
@@ -165,7 +175,7 @@ def _refuse_identifier(values: pl.Series, people: pl.Series, min_group: int) -> 
 
 
 def _groups(
-    values: pl.Series, min_group: int, cuts: Sequence[float] | None, people: pl.Series | None = None
+    values: pl.Series, min_group: int, cuts: Sequence[float] | None, participants: pl.Series | None = None
 ) -> pl.Series:
     if cuts and (lost := sorted(set(cuts) - set(usable_cuts(values, cuts)))):
         raise InputError(
@@ -173,7 +183,7 @@ def _groups(
             "number. Cut where its own bands meet, or leave the cut out."
         )
     groups = groups_of(
-        values, min_group=min_group, cuts=cuts, participants=people, codes=cuts is not None and not cuts
+        values, min_group=min_group, cuts=cuts, participants=participants, codes=cuts is not None and not cuts
     )
     if (count := groups.n_unique()) > MOST_GROUPS:
         raise InputError(

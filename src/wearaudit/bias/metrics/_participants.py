@@ -23,7 +23,7 @@ def refuse_respelled(identifiers: pl.Series, where: str) -> None:
         )
 
 
-def participant_codes(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+def number_participants(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Return each row's code and the sorted identifiers, tidying each distinct cell once."""
     distinct = cells.drop_nulls().unique()
     names = as_text(distinct)

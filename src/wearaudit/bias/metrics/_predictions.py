@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from wearaudit.bias.metrics._catalogue import DISAGREEMENT, EVERY_METRIC, ODDS, RATES
-from wearaudit.bias.metrics._comparison import Comparison, overall_rows
+from wearaudit.bias.metrics._comparison import GroupComparison, overall_rows
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._intersections import MOST_CELLS, intersect, joined
 from wearaudit.bias.metrics._outcomes import Outcomes
@@ -48,11 +48,11 @@ def prediction_rows(
     models
         Each model's outcomes, on the same rows. Later models are also set against the first.
     groups
-        Each unit's group, a series an attribute.
+        Each segment's group, a series an attribute.
     cross
         Also compare the intersections of every two attributes.
     features
-        Numbers a unit. When given, the worst-served subgroup is searched for.
+        Numbers a segment. When given, the worst-served subgroup is searched for.
     """
     first = next(iter(models.values()))
     groupings = [criteria.grouping(labels, first) for labels in groups]
@@ -100,14 +100,16 @@ def _model_rows(
     section: str,
     classes: Sequence[str],
 ) -> Iterator[Estimate]:
-    def rows(comparisons: list[Comparison], metrics: Sequence[str], **keys: str | None) -> Iterator[Estimate]:
+    def rows(
+        comparisons: list[GroupComparison], metrics: Sequence[str], **keys: str | None
+    ) -> Iterator[Estimate]:
         if comparisons and section == GROUPS:
             yield from overall_rows(comparisons[0].outcomes, section, metrics, **keys)
         for comparison in comparisons:
             yield from comparison.rows(section, metrics, **keys)
 
-    def across(outcomes: Outcomes) -> list[Comparison]:
-        return [Comparison(outcomes, grouping, criteria) for grouping in groupings]
+    def across(outcomes: Outcomes) -> list[GroupComparison]:
+        return [GroupComparison(outcomes, grouping, criteria) for grouping in groupings]
 
     baseline, first = next(iter(models.items()))
     before = across(first)
@@ -122,9 +124,9 @@ def _model_rows(
                     old, section, _CHANGES, model=model, condition=f"against {baseline}"
                 )
         for code, label in enumerate(classes if outcomes.kind == "classes" else ()):
-            holders = np.unique(outcomes.unit[outcomes.label == code])
+            holders = np.unique(outcomes.segment[outcomes.label == code])
             # The name of a class that only a few people have could point to them.
-            if outcomes.n_people(holders) >= criteria.min_group:
+            if outcomes.n_participants(holders) >= criteria.min_group:
                 one = across(outcomes.of_class(code))
                 if name == baseline:
                     yield from rows(one, _OF_A_CLASS[:1], condition=f"class {label}")

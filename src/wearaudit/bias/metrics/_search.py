@@ -15,11 +15,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.bias.metrics._comparison import Comparison
+from wearaudit._arrays import Codes, Floats
+from wearaudit.bias.metrics._comparison import GroupComparison
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._outcomes import Outcomes
 from wearaudit.groups import POOLED, Grouping, default_cuts
-from wearaudit.stats import Band, Codes, Floats, Row, Skipped
+from wearaudit.stats import Band, Row, Skipped
 
 SUBGROUP = "worst-served subgroup"
 REST = "everyone else"
@@ -54,21 +55,23 @@ def worst_subgroup(
     groupings
         Attributes whose groups may define the subgroup. There may be none.
     features
-        Numeric columns, one row a unit, such as mean steps or hours worn, which may define it too.
+        Numeric columns, one row a segment, such as mean steps or hours worn, which may define it too.
     metric
         A rate or mean error for which higher is worse.
     """
     smallest = max(criteria.min_group, _SMALLEST)
     top, bottom = outcomes.fraction(metric)
-    people = np.random.default_rng(seed).permutation(np.unique(outcomes.person[bottom > 0]))
-    searched = np.isin(outcomes.person, people[: min(len(people) // 2, _MOST_SEARCHED)])
-    units = np.flatnonzero(searched & (bottom > 0))
-    rules = list(_rules(groupings, features, searched, smallest)) if len(people) >= 4 * smallest else []
-    chosen = _search(rules, units, outcomes.person[units], top[units], bottom[units], smallest)
+    participants = np.random.default_rng(seed).permutation(np.unique(outcomes.participant[bottom > 0]))
+    searched = np.isin(outcomes.participant, participants[: min(len(participants) // 2, _MOST_SEARCHED)])
+    segments = np.flatnonzero(searched & (bottom > 0))
+    rules = list(_rules(groupings, features, searched, smallest)) if len(participants) >= 4 * smallest else []
+    chosen = _search(
+        rules, segments, outcomes.participant[segments], top[segments], bottom[segments], smallest
+    )
     if not chosen:
         reason = (
             f"No worst-served subgroup by {metric.replace('_', ' ')} can be confirmed: nothing divides "
-            f"half of the {len(people):,} people into two parts of at least {smallest} that differ."
+            f"half of the {len(participants):,} people into two parts of at least {smallest} that differ."
         )
         remedy = f"Give at least {4 * smallest} people, with attributes or features that vary among them."
         yield Skipped(section, reason, remedy)
@@ -85,9 +88,9 @@ def worst_subgroup(
         ratio_band=_upper(criteria.ratio_band),
         difference_band=_upper(criteria.difference_band),
     )
-    grouping = Grouping.of((SUBGROUP, members), criteria.min_group, REST, outcomes.n_people)
-    origin = f"Found on {outcomes.n_people(units):,} people and measured on the others."
-    for row in Comparison(outcomes, grouping, criteria).rows(section, [metric], **keys):
+    grouping = Grouping.of((SUBGROUP, members), criteria.min_group, REST, outcomes.n_participants)
+    origin = f"Found on {outcomes.n_participants(segments):,} people and measured on the others."
+    for row in GroupComparison(outcomes, grouping, criteria).rows(section, [metric], **keys):
         yield row.noted(origin)
 
 
@@ -113,17 +116,17 @@ def _rules(
 
 
 def _search(
-    rules: list[_Rule], units: Codes, person: Codes, top: Floats, bottom: Floats, smallest: int
+    rules: list[_Rule], segments: Codes, participant: Codes, top: Floats, bottom: Floats, smallest: int
 ) -> list[_Rule]:
     """Return the conjunction of rules with the largest cautious gap, by beam search."""
-    if not rules or not len(units):
+    if not rules or not len(segments):
         return []
-    holds = np.array([rule.holds[units] for rule in rules], np.float32)
+    holds = np.array([rule.holds[segments] for rule in rules], np.float32)
     residual = top - top.sum() / bottom.sum() * bottom
     if not (abs(residual) > 1e-12 * abs(top).max()).any():
         return []
-    # A person with several units counts as a fraction in each, which can only understate a size.
-    share = 1 / np.bincount(person)[person]
+    # A person with several segments counts as a fraction in each, which can only understate a size.
+    share = 1 / np.bincount(participant)[participant]
     noise = bottom**2 * (residual @ residual) / (bottom @ bottom)
     columns = np.column_stack([residual, bottom, np.maximum(noise, residual**2 / 2), share])
     totals = columns.sum(axis=0)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from wearaudit.bias.metrics import Comparison
+from wearaudit.bias.metrics import GroupComparison
 from wearaudit.bias.mitigation._problem import Terms
 from wearaudit.groups import called
 from wearaudit.stats import Estimate, Limits, Statistic, change, difference, estimate, largest_magnitude
@@ -22,7 +22,9 @@ _ERROR = "root_mean_squared_error"
 _TOKEN_GAIN = 0.1
 
 
-def cost_rows(after: Comparison, before: Comparison, terms: Terms, **keys: Any) -> Iterator[Estimate]:
+def cost_rows(
+    after: GroupComparison, before: GroupComparison, terms: Terms, **keys: Any
+) -> Iterator[Estimate]:
     """Yield accuracy, disparity and group metrics; and for a mitigation, its changes and its flag."""
     metrics = (_ERROR,) if terms.regression else _RATES
     quality, name = _quality(after, terms), _ERROR if terms.regression else "accuracy"
@@ -60,17 +62,17 @@ def cost_rows(after: Comparison, before: Comparison, terms: Terms, **keys: Any) 
         yield row("levelling_down", 0.0, note=f"{moved}; {effect}.")
 
 
-def _quality(comparison: Comparison, terms: Terms) -> Statistic:
+def _quality(comparison: GroupComparison, terms: Terms) -> Statistic:
     """Measure only the groups that are shown, so that a smaller one cannot be subtracted out."""
     grouping = comparison.grouping
-    units = np.sort(np.concatenate([grouping.members[name] for name in grouping.shown]))
+    segments = np.sort(np.concatenate([grouping.members[name] for name in grouping.shown]))
     if terms.regression:
-        return comparison.outcomes.statistic(_ERROR, units)
-    error = comparison.outcomes.statistic("error_rate", units)
+        return comparison.outcomes.statistic(_ERROR, segments)
+    error = comparison.outcomes.statistic("error_rate", segments)
     return replace(error, value=1 - error.value, influence=-error.influence)
 
 
-def _disparity(comparison: Comparison, terms: Terms) -> Limits:
+def _disparity(comparison: GroupComparison, terms: Terms) -> Limits:
     reference = str(comparison.grouping.reference)
     return largest_magnitude(
         [
@@ -89,7 +91,7 @@ def _welfare(terms: Terms, benefit: bool | None) -> tuple[str, int]:
     return (terms.equalised[0], 1) if benefit else (terms.equalised[-1], -1)
 
 
-def _levelling_down(after: Comparison, before: Comparison, terms: Terms) -> tuple[bool, str]:
+def _levelling_down(after: GroupComparison, before: GroupComparison, terms: Terms) -> tuple[bool, str]:
     """Tell whether some group clearly loses while none clearly gains, and say who does which."""
     metric, sign = _welfare(terms, after.criteria.benefit)
     clear = {

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.mitigation._problem import Terms
 from wearaudit.models import positive_scores
-from wearaudit.stats import Codes, Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.mitigation._fitted import Fitted, JointChances, Mixture, SingleThreshold, Thresholds
 from wearaudit.bias.mitigation._problem import Terms, TrainingRows
 from wearaudit.bias.mitigation._weights import resampled_rows, reweighing_weights
 from wearaudit.models import FoldSplit, cross_fit, takes_weights
-from wearaudit.stats import Codes, Floats, assign_folds
+from wearaudit.stats import assign_folds
 
 _MOMENTS = {
     "demographic_parity": reductions.DemographicParity,
@@ -146,7 +147,7 @@ class _Scores(BaseEstimator):  # type: ignore[misc]
 def _thresholds(sample: TrainingRows, plain: SingleThreshold) -> Fitted | None:
     terms = plain.terms
     # Scores of people whom the model has seen are too good, and would misplace the thresholds.
-    fold = assign_folds(pl.Series(sample.person), _INNER_FOLDS, seed=terms.seed, strata=sample.group)
+    fold = assign_folds(pl.Series(sample.participant), _INNER_FOLDS, seed=terms.seed, strata=sample.group)
 
     def score_fold(split: FoldSplit) -> Floats:
         return terms.output(

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.mitigation._fitted import Fitted, Thresholds
 from wearaudit.errors import InputError
 from wearaudit.groups import UNKNOWN, as_labels, parse_band
-from wearaudit.stats import Codes, Floats
 from wearaudit.tables import Table, TableSource
 
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.errors import InputError
 from wearaudit.models import boosted_trees, fit_estimator, positive_scores
-from wearaudit.stats import Codes, Floats
 
 MitigationMethod = Literal["reweighing", "resampling", "reduction", "thresholds"]
 Constraint = Literal["demographic_parity", "equalized_odds", "true_positive_rate_parity"]
@@ -32,7 +32,7 @@ class TrainingRows(NamedTuple):
 
     features: NDArray[Any]
     label: NDArray[Any]
-    person: Codes
+    participant: Codes
     group: Codes
     weight: Floats | None = None
 
@@ -40,7 +40,7 @@ class TrainingRows(NamedTuple):
         """Return some of the rows."""
         weight = None if self.weight is None else self.weight[rows]
         return TrainingRows(
-            self.features[rows], self.label[rows], self.person[rows], self.group[rows], weight
+            self.features[rows], self.label[rows], self.participant[rows], self.group[rows], weight
         )
 
 

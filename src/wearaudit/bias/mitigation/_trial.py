@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.bias.metrics import Comparison, Criteria, Outcomes
+from wearaudit._arrays import Codes, Floats
+from wearaudit.bias.metrics import Criteria, GroupComparison, Outcomes
 from wearaudit.bias.mitigation._costs import SECTION, cost_rows
 from wearaudit.bias.mitigation._fitted import Thresholds
 from wearaudit.bias.mitigation._methods import mitigated, obstacle, unmitigated
@@ -19,7 +20,7 @@ from wearaudit.bias.mitigation._problem import METHODS, UNMITIGATED, Constraint,
 from wearaudit.execution import Runner
 from wearaudit.groups import POOLED, Grouping
 from wearaudit.models import FoldSplit, cross_fit
-from wearaudit.stats import Codes, Floats, Row, Skipped, person_codes, sample_note, sample_people
+from wearaudit.stats import Row, Skipped, participant_codes, sample_note, sample_participants
 
 _DEFAULT_ATTRIBUTES = 2
 _COMMON = "This group has too few people for a threshold of its own, so the common one applies."
@@ -30,9 +31,9 @@ def constrained_groups(grouping: Grouping) -> list[str]:
     return [name for name in grouping.shown if name != POOLED]
 
 
-def group_codes(grouping: Grouping, n_units: int) -> Codes:
-    """Return each unit's place in `constrained_groups`, or -1."""
-    codes = np.full(n_units, -1)
+def group_codes(grouping: Grouping, n_segments: int) -> Codes:
+    """Return each segment's place in `constrained_groups`, or -1."""
+    codes = np.full(n_segments, -1)
     for code, name in enumerate(constrained_groups(grouping)):
         codes[grouping.members[name]] = code
     return codes
@@ -44,7 +45,7 @@ def rows_of_a_sample(participants: pl.Series, max_rows: int, *, seed: int) -> tu
     limit = max(int(everyone * max_rows / max(len(participants), 1)), 200)
     if limit >= everyone:
         return np.arange(len(participants)), None
-    chosen = participants.is_in(sample_people(participants, limit, seed=seed).implode())
+    chosen = participants.is_in(sample_participants(participants, limit, seed=seed).implode())
     return np.flatnonzero(chosen.to_numpy()), sample_note(limit, everyone)
 
 
@@ -98,12 +99,12 @@ def mitigation_rows(
     labels = np.broadcast_to(label[..., rows], (len(label) if label.ndim > 1 else fold.max() + 1, len(rows)))
     labels = labels.astype(np.float64 if regression else np.int8)
     by_fold = [replace(terms, threshold=float(cut)) for cut in np.broadcast_to(threshold, len(labels))]
-    person = person_codes(participants)
-    people = participants.unique().sort().alias("participant").to_frame()
-    people = people.join(groups, on="participant", how="left", maintain_order="left")
+    participant = participant_codes(participants)
+    described = participants.unique().sort().alias("participant").to_frame()
+    described = described.join(groups, on="participant", how="left", maintain_order="left")
     truth = Outcomes(
-        np.arange(len(people)),
-        person,
+        np.arange(len(described)),
+        participant,
         labels[fold, np.arange(len(rows))],
         weight=None if weight is None else weight[rows],
         kind="regression" if regression else "binary",
@@ -113,7 +114,7 @@ def mitigation_rows(
     names = attributes or sorted(
         groups.drop("participant").columns, key=lambda name: (name != "sex", name != "age")
     )
-    groupings = [criteria.grouping(people[name], truth) for name in names]
+    groupings = [criteria.grouping(described[name], truth) for name in names]
     usable = [grouping for grouping in groupings if len(constrained_groups(grouping)) > 1]
     for name in [g.attribute for g in groupings if g not in usable] if attributes else []:
         yield Skipped(SECTION, f"'{name}' has no two groups of {criteria.min_group} people.")
@@ -128,7 +129,11 @@ def mitigation_rows(
     features = features[rows]
     for grouping in usable if attributes else usable[:_DEFAULT_ATTRIBUTES]:
         sample = TrainingRows(
-            features, truth.label, person, group_codes(grouping, len(people))[person], truth.weight
+            features,
+            truth.label,
+            participant,
+            group_codes(grouping, len(described))[participant],
+            truth.weight,
         )
         predict = partial(_predict_fold, sample, labels, by_fold, methods)
         found = cross_fit(
@@ -164,8 +169,8 @@ def _judge(
 ) -> Iterator[Row]:
     predictions = dict(zip((UNMITIGATED, *methods), found.T, strict=False))
 
-    def held_out(method: str) -> Comparison:
-        return Comparison(replace(truth, prediction=predictions[method]), grouping, criteria)
+    def held_out(method: str) -> GroupComparison:
+        return GroupComparison(replace(truth, prediction=predictions[method]), grouping, criteria)
 
     before = held_out(UNMITIGATED)
     yield from cost_rows(before, before, terms, condition=UNMITIGATED, **keys)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wearaudit.stats import Codes, Floats
+from wearaudit._arrays import Codes, Floats
 
 
 def reweighing_weights(label: ArrayLike, group: ArrayLike, weight: ArrayLike | None = None) -> Floats:

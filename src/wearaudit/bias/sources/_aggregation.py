@@ -7,12 +7,22 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Codes
 from wearaudit.bias._audited import Audited, pair_of, ratio_change
 from wearaudit.bias._study import Study
-from wearaudit.bias.metrics import ODDS, RATES, REST, Claim, Comparison, joined, overall_rows, worst_subgroup
+from wearaudit.bias.metrics import (
+    ODDS,
+    RATES,
+    REST,
+    Claim,
+    GroupComparison,
+    joined,
+    overall_rows,
+    worst_subgroup,
+)
 from wearaudit.cohort import CHOICE_REMEDY
 from wearaudit.groups import SPLITS, UNKNOWN, Grouping, paper_groups
-from wearaudit.stats import Codes, Estimate, Row, Skipped
+from wearaudit.stats import Estimate, Row, Skipped
 
 SECTION = "bias.aggregation"
 MODEL_RATES = (*(rate for rate in RATES if rate != "base_rate"), *ODDS)
@@ -29,7 +39,7 @@ _CROSSED_METRICS = ("selection_rate", "error_rate", "mean_absolute_error")
 _AMPLIFIED = Claim("more", "Beside the true outcomes, it predicts a positive more often")
 
 
-def data_ratios(comparisons: list[Comparison]) -> Iterator[Estimate]:
+def data_ratios(comparisons: list[GroupComparison]) -> Iterator[Estimate]:
     """Repeat the data's own ratios beside the models'. Their verdicts stand under representation."""
     for comparison in comparisons:
         for row in comparison.rows(SECTION, ["base_rate"], condition="data"):
@@ -96,9 +106,9 @@ def paper_intersections(study: Study, audited: Audited) -> Iterator[Row]:
             cell, inside = joined(one, other), np.intersect1d(ours, theirs, True)
             members = {cell: inside, REST: np.setdiff1d(study.everyone, inside, True)}
             grouping = Grouping.of(
-                (joined(first, second), members), study.criteria.min_group, REST, outcomes.n_people
+                (joined(first, second), members), study.criteria.min_group, REST, outcomes.n_participants
             )
-            rows = Comparison(outcomes, grouping, study.criteria).rows(
+            rows = GroupComparison(outcomes, grouping, study.criteria).rows(
                 SECTION, _CROSSED_METRICS, condition="intersection", **audited.keys
             )
             yield from (row for row in rows if row.group == cell)

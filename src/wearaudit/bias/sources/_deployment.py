@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wearaudit._arrays import Array, Codes, Floats
 from wearaudit.bias._audited import Audited
 from wearaudit.bias._crossfit import Training, scores_unseen
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study
@@ -15,9 +16,9 @@ from wearaudit.bias.sources._representation import expected_shares
 from wearaudit.cohort import CHOICE_REMEDY
 from wearaudit.execution import Runner
 from wearaudit.groups import POOLED, UNKNOWN, called
-from wearaudit.models import Array, Learner
+from wearaudit.models import Learner
 from wearaudit.populations import Match
-from wearaudit.stats import Band, Codes, Estimate, Floats, Row, Skipped, change, effective_people, estimate
+from wearaudit.stats import Band, Estimate, Row, Skipped, change, effective_participants, estimate
 
 SECTION = "bias.deployment"
 _AUROC_DROP_BAND = Band(None, 0.05)
@@ -109,7 +110,7 @@ def reweighted(study: Study, audited: Audited) -> Iterator[Row]:
                 yield Skipped(SECTION, reason, remedy)
             continue
         raked = rake(held, list(margins.values()))
-        factor = (raked / np.where(held > 0, held, 1))[outcomes.unit]
+        factor = (raked / np.where(held > 0, held, 1))[outcomes.segment]
         moved = replace(outcomes, weight=factor if outcomes.weight is None else factor * outcomes.weight)
         # People who weigh alike form a set whose sum a reader could seek.
         alike = [
@@ -117,7 +118,7 @@ def reweighted(study: Study, audited: Audited) -> Iterator[Row]:
         ]
         supports = tuple(map(outcomes.support, alike))
         keys = {"reference": population, **audited.keys}
-        note = f"Reweighted by {', '.join(margins)}; worth {effective_people(raked):,.0f} people."
+        note = f"Reweighted by {', '.join(margins)}; worth {effective_participants(raked):,.0f} people."
         metric = "auroc" if outcomes.offers("auroc") else "mean_absolute_error"
         yield estimate(SECTION, metric, moved.statistic(metric), condition="reweighted", note=note, **keys)
         story = "The groups that the study has too few of are served worse than its average suggests."
@@ -142,32 +143,38 @@ def unseen_groups(
             SECTION, f"Only the first {_MOST_LEFT_OUT} groups were left out in turn.", CHOICE_REMEDY
         )
     groups = groups[:_MOST_LEFT_OUT]
-    scored = runner.cached(scores_unseen, training, learner, [people for *_, people in groups], runner)
-    for (attribute, group, people), scores in zip(groups, scored, strict=True):
-        rows = np.isin(outcomes.unit, people)
+    scored = runner.cached(
+        scores_unseen, training, learner, [participants for *_, participants in groups], runner
+    )
+    for (attribute, group, participants), scores in zip(groups, scored, strict=True):
+        rows = np.isin(outcomes.segment, participants)
         weight = None if outcomes.weight is None else outcomes.weight[rows]
         own = Outcomes(
-            outcomes.person, outcomes.unit[rows], outcomes.label[rows], weight=weight, kind=outcomes.kind
+            outcomes.participant,
+            outcomes.segment[rows],
+            outcomes.label[rows],
+            weight=weight,
+            kind=outcomes.kind,
         )
         unseen = own.scored(scores, threshold[rows])
         keys = {"attribute": attribute, "group": group, "condition": "left out of training", **audited.keys}
         harm = f"A model trained without '{called(attribute, group)}' serves them worse."
-        yield from _losses(outcomes, unseen, people, harm, keys)
+        yield from _losses(outcomes, unseen, participants, harm, keys)
 
 
 def _losses(
     before: Outcomes,
     after: Outcomes,
-    people: Codes | None,
+    participants: Codes | None,
     harm: str,
     keys: dict[str, Any],
     *,
     judged: bool = True,
 ) -> Iterator[Estimate]:
-    yield error_change(SECTION, before, after, people, harm, judged=judged, **keys)
+    yield error_change(SECTION, before, after, participants, harm, judged=judged, **keys)
     if not before.offers("auroc"):
         return
-    drop = change(before.statistic("auroc", people), after.statistic("auroc", people))
+    drop = change(before.statistic("auroc", participants), after.statistic("auroc", participants))
     yield estimate(
         SECTION, "auroc_drop", drop, band=_AUROC_DROP_BAND if judged else None, outside=harm, **keys
     )

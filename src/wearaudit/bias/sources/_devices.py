@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from wearaudit.bias._study import Gap, Study
 from wearaudit.bias.metrics import Claim
 from wearaudit.cohort import MOST_GROUPS, is_device
-from wearaudit.features import person_rows
+from wearaudit.features import participant_rows
 from wearaudit.groups import UNKNOWN, groups_of, in_display_order
-from wearaudit.stats import Estimate, Interval, Row, Skipped, person_codes
+from wearaudit.stats import Estimate, Interval, Row, Skipped, participant_codes
 
 # Below this expected count in a cell the chi-squared tail is unreliable, and tables are drawn instead.
 _SPARSE = 5
@@ -34,11 +34,12 @@ def device_rows(study: Study, sources: pl.DataFrame, section: str) -> Iterator[R
             yield from study.gap_rows(
                 section, gap, study.personal, overall=False, condition=f"{main.name} {device}"
             )
-        codes = person_codes(main)
+        codes = participant_codes(main)
         for grouping in study.personal:
             members = [grouping.members[group] for group in grouping.shown if group != UNKNOWN]
             table = [
-                np.bincount(codes[people[known[people]]], minlength=codes.max() + 1) for people in members
+                np.bincount(codes[participants[known[participants]]], minlength=codes.max() + 1)
+                for participants in members
             ]
             interval, p_value = cramers_v(np.array(table, ndmin=2), seed=study.config.seed)
             yield Estimate(
@@ -54,23 +55,26 @@ def device_rows(study: Study, sources: pl.DataFrame, section: str) -> Iterator[R
 
 def _kinds(study: Study, sources: pl.DataFrame) -> Iterator[tuple[pl.Series, dict[str, NDArray[np.bool_]]]]:
     """Yield each person's main device of some kind, and who uses each device of that kind."""
-    people, min_group = study.cohort.participants, study.criteria.min_group
+    participants, min_group = study.cohort.participants, study.criteria.min_group
     for name in filter(is_device, study.cohort.attributes):
-        main = groups_of(people[name], min_group=min_group, most_groups=MOST_GROUPS)
+        main = groups_of(participants[name], min_group=min_group, most_groups=MOST_GROUPS)
         devices = in_display_order(set(main.unique()) - {UNKNOWN})
         if len(devices) > 1:
             # Of two devices, one's share says it all.
             yield main, {device: (main == device).to_numpy() for device in devices[len(devices) == 2 :]}
     names = groups_of(sources["source"], min_group=min_group, participants=sources["participant"])
     if names.n_unique() > 1:
-        person = person_rows(sources, people["participant"])
-        sources = sources.with_columns(source=names, person=person)
+        participant = participant_rows(sources, participants["participant"])
+        sources = sources.with_columns(source=names, person=participant)
         most_used = sources.sort("readings", maintain_order=True).unique("person", keep="last")
-        main = pl.Series("readings from", [UNKNOWN] * people.height).scatter(
+        main = pl.Series("readings from", [UNKNOWN] * participants.height).scatter(
             most_used["person"], most_used["source"]
         )
         common = names.value_counts().sort("count", "source", descending=True)["source"][:MOST_GROUPS]
-        yield main, {name: np.isin(study.everyone, person[(names == name).to_numpy()]) for name in common}
+        yield (
+            main,
+            {name: np.isin(study.everyone, participant[(names == name).to_numpy()]) for name in common},
+        )
 
 
 def cramers_v(table: NDArray[Any], *, seed: int) -> tuple[Interval, float | None]:

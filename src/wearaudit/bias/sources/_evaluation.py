@@ -6,7 +6,7 @@ from typing import Any
 
 from wearaudit.bias._audited import Audited, pair_of, ratio_change
 from wearaudit.bias._study import Study
-from wearaudit.bias.metrics import CURVE, DISAGREEMENT, SCORES, Claim, Comparison, overall_rows
+from wearaudit.bias.metrics import CURVE, DISAGREEMENT, SCORES, Claim, GroupComparison, overall_rows
 from wearaudit.groups import Grouping
 from wearaudit.stats import Estimate, Statistic, estimate, linear_combination, ratio
 
@@ -24,14 +24,18 @@ def evaluation(study: Study, audited: Audited) -> Iterator[Estimate]:
         yield from overall_rows(audited.outcomes, SECTION, set(scores) - {"auroc"}, **audited.keys)
     if not audited.comparisons:
         members = {"everyone": study.everyone}
-        whole = Grouping.of(("study", members), study.criteria.min_group, count=audited.outcomes.n_people)
-        yield from Comparison(audited.outcomes, whole, study.criteria).rows(SECTION, [CURVE], **audited.keys)
+        whole = Grouping.of(
+            ("study", members), study.criteria.min_group, count=audited.outcomes.n_participants
+        )
+        yield from GroupComparison(audited.outcomes, whole, study.criteria).rows(
+            SECTION, [CURVE], **audited.keys
+        )
     for comparison in audited.comparisons:
         yield from comparison.rows(SECTION, [*scores, DISAGREEMENT], **audited.keys)
         yield from _parity_rows(study, comparison, audited)
 
 
-def _parity_rows(study: Study, comparison: Comparison, audited: Audited) -> Iterator[Estimate]:
+def _parity_rows(study: Study, comparison: GroupComparison, audited: Audited) -> Iterator[Estimate]:
     # At the reference's base rate instead, the result would depend on which group happens to be largest.
     common = comparison.outcomes.statistic("base_rate").value
     grouping = comparison.grouping
@@ -68,7 +72,7 @@ def _parity_rows(study: Study, comparison: Comparison, audited: Audited) -> Iter
         yield ratio_change(SECTION, "hidden_gap_ratio", levelled, seen, story, wording, **keys)
 
 
-def _selection(comparison: Comparison, group: str, base_rate: float) -> Statistic:
+def _selection(comparison: GroupComparison, group: str, base_rate: float) -> Statistic:
     """Return a group's selection rate on its days thinned to a base rate, averaged over every such thinning.
 
     That base rate is fixed by design, and so adds no uncertainty. Counting it as sampled would pair it

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Gap, Study
 from wearaudit.bias._wear import WearSummary, main_signal
 from wearaudit.bias.metrics import Claim
-from wearaudit.stats import Codes, Floats, Row, Skipped, Statistic, effective_people
+from wearaudit.stats import Row, Skipped, Statistic, effective_participants
 
 SECTION = "bias.historical"
 
@@ -24,9 +25,9 @@ def historical(study: Study, wear: WearSummary) -> Iterator[Row]:
         yield from study.gap_rows(SECTION, gap, study.personal, signal="steps")
         usual = (totals["steps"] / totals["valid"]).to_numpy()
 
-        def inequality(people: Codes, factor: Floats) -> Statistic:
-            people = people[np.isfinite(usual[people]) & (study.weight[people] > 0)]
-            return gini(usual[people], (study.weight * factor)[people], people)
+        def inequality(participants: Codes, factor: Floats) -> Statistic:
+            participants = participants[np.isfinite(usual[participants]) & (study.weight[participants] > 0)]
+            return gini(usual[participants], (study.weight * factor)[participants], participants)
 
         # A group whose days vary more has more equal means, and neither side of such a gap is worse off.
         gap = Gap("gini", inequality, "difference", None)
@@ -62,7 +63,7 @@ def mean_steps(study: Study, wear: WearSummary, claim: Claim) -> Gap:
     )
 
 
-def gini(values: Floats, weights: Floats, people: Codes) -> Statistic:
+def gini(values: Floats, weights: Floats, participants: Codes) -> Statistic:
     """Return Gini's (1912) coefficient: half the mean absolute difference between two people, over the mean.
 
     It is 0 when all are equal and 1 when one person has everything. Leaving out the pairs of a person
@@ -75,7 +76,7 @@ def gini(values: Floats, weights: Floats, people: Codes) -> Statistic:
     """
     moments = weights * values
     if len(values) < 3 or np.count_nonzero(moments) < 2:
-        return Statistic.undefined(people)
+        return Statistic.undefined(participants)
     order = np.argsort(values, kind="stable")
     weight, moment = weights.sum(), moments.sum()
     distances = np.empty(len(values))
@@ -90,4 +91,6 @@ def gini(values: Floats, weights: Floats, people: Codes) -> Statistic:
         / (rest**2 - squares + weights**2)
         / (2 * (moment - moments) / rest)
     )
-    return Statistic(float(np.clip(value, 0, 1)), value - without, people, effective_people(weights), "share")
+    return Statistic(
+        float(np.clip(value, 0, 1)), value - without, participants, effective_participants(weights), "share"
+    )

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+from wearaudit._arrays import Codes
 from wearaudit.bias._audited import Audited, pair_of, ratio_change
 from wearaudit.bias._study import Study
-from wearaudit.bias.metrics import Claim, Comparison, Outcomes
+from wearaudit.bias.metrics import Claim, GroupComparison, Outcomes
 from wearaudit.bias.sources._aggregation import MODEL_METRICS
 from wearaudit.groups import called
-from wearaudit.stats import Band, Codes, Estimate, Interval, change, estimate, verdict_of
+from wearaudit.stats import Band, Estimate, Interval, change, estimate, verdict_of
 
 SECTION = "bias.learning"
 _ACCEPTED_RISE = 0.1
 _SHIFTED = Claim("more", "Personalising adds more positive predictions")
 
 
-def learning(study: Study, shared: Comparison, audited: Audited) -> Iterator[Estimate]:
+def learning(study: Study, shared: GroupComparison, audited: Audited) -> Iterator[Estimate]:
     """Yield the rates of a model personalised on one attribute, and their change from the shared model's."""
     (personal,) = audited.comparisons
     attribute = personal.grouping.attribute
@@ -26,8 +27,10 @@ def learning(study: Study, shared: Comparison, audited: Audited) -> Iterator[Est
         yield rate.noted("The shared model has such a gap too.") if also else rate
     for group in personal.grouping.shown:
         harm = f"Personalising raises the errors for '{called(attribute, group)}'."
-        people = personal.grouping.members[group]
-        yield error_change(SECTION, shared.outcomes, personal.outcomes, people, harm, group=group, **keys)
+        participants = personal.grouping.members[group]
+        yield error_change(
+            SECTION, shared.outcomes, personal.outcomes, participants, harm, group=group, **keys
+        )
     if personal.outcomes.kind == "regression":
         return
     story = "Personalising turns the shared model's ratio of {before:.2f} into {after:.2f}."
@@ -52,7 +55,7 @@ def error_change(
     section: str,
     before: Outcomes,
     after: Outcomes,
-    people: Codes | None,
+    participants: Codes | None,
     harm: str,
     *,
     judged: bool = True,
@@ -62,7 +65,7 @@ def error_change(
     metric, unit, shown = "error_rate", 1.0, ".0%"
     if before.kind == "regression":
         metric, unit, shown = "mean_absolute_error", float(f"{before.label.std():.2g}"), ".3g"
-    old, new = before.statistic(metric, people), after.statistic(metric, people)
+    old, new = before.statistic(metric, participants), after.statistic(metric, participants)
     band = Band(None, _ACCEPTED_RISE * unit) if judged else None
     harm = f"{harm} They go from {old.value:{shown}} to {new.value:{shown}}."
     return estimate(section, f"{metric}_change", change(new, old), band=band, outside=harm, **keys)

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from wearaudit.bias._sample import Sample
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study
-from wearaudit.bias.metrics import Comparison, Outcomes, overall_rows
+from wearaudit.bias.metrics import GroupComparison, Outcomes, overall_rows
 from wearaudit.groups import called
 from wearaudit.populations import Match
 from wearaudit.stats import RATIO_BAND, Estimate, Limits, Row, Skipped, estimate, ratio_of_sums
@@ -92,7 +92,7 @@ def step_threshold(study: Study, sample: Sample, n_participants: int) -> Iterato
         yield Estimate(SECTION, "step_threshold", value, n_participants=n_participants, note=note)
 
 
-def uneven_sampling(outcomes: Outcomes, comparisons: list[Comparison]) -> Iterator[Estimate]:
+def uneven_sampling(outcomes: Outcomes, comparisons: list[GroupComparison]) -> Iterator[Estimate]:
     """Yield base rates by group, and the smallest gap in them that so many people could detect."""
     if outcomes.kind == "regression":
         yield from overall_rows(outcomes, SECTION, ["mean_label"])

@@ -29,18 +29,18 @@ def disclosure_rows(
     ----------
     Giomi et al. (2023), A unified framework for quantifying privacy risk in synthetic data.
     """
-    people = neighbours.real[: neighbours.n_tried]
+    tried = neighbours.real[: neighbours.n_tried]
     control = neighbours.real[neighbours.other_participants(1)[1][:, 0]]
-    places = nearest(neighbours.real_points[: len(people)], neighbours.released_points, 1)[1][:, 0]
+    places = nearest(neighbours.real_points[: len(tried)], neighbours.released_points, 1)[1][:, 0]
     record = np.zeros(original.manifest.n_participants, np.intp)
-    record[people] = neighbours.released[places]
+    record[tried] = neighbours.released[places]
     linked = links.filter(pl.col("confidence") >= _CONFIDENT)
-    owners = original.participants["participant"].search_sorted(linked["known"])
-    record[owners] = release.participants["participant"].search_sorted(linked["candidate"])
+    known = original.participants["participant"].search_sorted(linked["known"])
+    record[known] = release.participants["participant"].search_sorted(linked["candidate"])
     for name, (true, shown) in _secrets(neighbours, original, release, config).items():
-        asked = true[people] >= 0
-        right, usual = (guess == true[people] for guess in (shown[record[people]], true[control]))
-        if len(np.unique(true[people][asked])) > 1:
+        asked = true[tried] >= 0
+        right, usual = (guess == true[tried] for guess in (shown[record[tried]], true[control]))
+        if len(np.unique(true[tried][asked])) > 1:
             note = f"{right[asked].mean():.0%} are right, and {usual[asked].mean():.0%} in the control."
             excess = ratio_of_sums(right.astype(float) - usual, asked, scale="real")
             yield estimate(SECTION, "disclosed_share", excess, band=band, attribute=name, note=note)

@@ -9,7 +9,15 @@ import polars as pl
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.privacy.release import EXPOSURE_FACTOR, same_period_matches
-from wearaudit.stats import Band, Estimate, difference, estimate, ratio_of_sums, sample_note, sample_people
+from wearaudit.stats import (
+    Band,
+    Estimate,
+    difference,
+    estimate,
+    ratio_of_sums,
+    sample_note,
+    sample_participants,
+)
 
 SECTION = "privacy.linkage"
 
@@ -29,7 +37,7 @@ def _presence(original: Cohort, release: Cohort) -> float:
 
 def linked_records(original: Cohort, release: Cohort, config: Config) -> pl.DataFrame:
     """Seek a sample of participants in the release by their daily values, as `link` does."""
-    sought = sample_people(original.participants["participant"], _n_sought(release), seed=config.seed)
+    sought = sample_participants(original.participants["participant"], _n_sought(release), seed=config.seed)
     return same_period_matches(
         original.subset(sought), release, release.daily_signals, config, presence=_presence(original, release)
     )
@@ -37,11 +45,11 @@ def linked_records(original: Cohort, release: Cohort, config: Config) -> pl.Data
 
 def _among_strangers(original: Cohort, release: Cohort, config: Config) -> pl.DataFrame:
     """Seek some participants among the others, where every match is false."""
-    people = original.participants["participant"].shuffle(config.seed)
-    size = min(_n_sought(release), len(people) // 2)
-    others = original.subset(people[size : size + release.manifest.n_participants])
+    participants = original.participants["participant"].shuffle(config.seed)
+    size = min(_n_sought(release), len(participants) // 2)
+    others = original.subset(participants[size : size + release.manifest.n_participants])
     return same_period_matches(
-        original.subset(people[:size]),
+        original.subset(participants[:size]),
         others,
         release.daily_signals,
         config,

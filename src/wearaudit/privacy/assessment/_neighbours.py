@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from wearaudit._arrays import Indices
+from wearaudit._arrays import Floats, Indices
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.privacy.membership import RecordSpace
 from wearaudit.privacy.summaries import Summaries, summarise_shared
-from wearaudit.stats import Floats
 
 _PAIRS = 200_000_000
 _FEWEST_TRIED = 2000

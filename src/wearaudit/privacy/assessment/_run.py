@@ -18,7 +18,7 @@ from wearaudit.privacy.release import counted_once, identifier_rows
 from wearaudit.privacy.usefulness import usefulness_rows
 from wearaudit.stats import Band, Row, Skipped
 
-_FEWEST_PEOPLE = 10
+_FEWEST_PARTICIPANTS = 10
 
 
 def run(
@@ -56,8 +56,10 @@ def _attacks(original: Cohort, release: Cohort, config: Config, runner: Runner) 
     band = Band(None, config.privacy.accepted_excess)
     yield from recorded_risk(original, release, config)
     neighbours = Neighbours.of(original, release, config, runner)
-    if min(len(neighbours.real), len(neighbours.released)) < _FEWEST_PEOPLE:
-        reason = f"The attacks need {_FEWEST_PEOPLE} people with days in the original and in the release."
+    if min(len(neighbours.real), len(neighbours.released)) < _FEWEST_PARTICIPANTS:
+        reason = (
+            f"The attacks need {_FEWEST_PARTICIPANTS} people with days in the original and in the release."
+        )
         yield Skipped(LINKAGE, reason, "Share so small a study only under controlled access.")
         return
     links = linked_records(original, release, config)

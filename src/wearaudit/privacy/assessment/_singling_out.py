@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from wearaudit._arrays import Floats
 from wearaudit.privacy.assessment._neighbours import Neighbours, nearest
-from wearaudit.stats import Band, Estimate, Floats, difference, estimate, ratio_of_sums
+from wearaudit.stats import Band, Estimate, difference, estimate, ratio_of_sums
 
 SECTION = "privacy.singling_out"
 

@@ -17,12 +17,12 @@ from wearaudit.privacy.attack._folds import (
     probe_windows,
     train_without,
 )
-from wearaudit.privacy.attack._ranks import Ranks, count_rivals, over_people, without_owner
+from wearaudit.privacy.attack._ranks import Ranks, count_rivals, over_participants, without_true_match
 from wearaudit.privacy.attack._reading import (
     Signals,
     buckets_with,
     check_linkage,
-    people_who_fit,
+    participants_who_fit,
     read_pieces,
     read_recordings,
     read_sample,
@@ -36,8 +36,8 @@ from wearaudit.privacy.attack._recordings import (
     Recordings,
     Track,
     concatenate,
-    person_means,
-    person_weights,
+    participant_means,
+    participant_weights,
     places,
     spread_out,
     windows_of,
@@ -72,10 +72,10 @@ __all__ = [
     "held_out_scores",
     "known_windows",
     "n_folds",
-    "over_people",
-    "people_who_fit",
-    "person_means",
-    "person_weights",
+    "over_participants",
+    "participant_means",
+    "participant_weights",
+    "participants_who_fit",
     "places",
     "probe_windows",
     "read_pieces",
@@ -89,6 +89,6 @@ __all__ = [
     "unit",
     "window_means",
     "windows_of",
-    "without_owner",
+    "without_true_match",
     "without_wear_rules",
 ]

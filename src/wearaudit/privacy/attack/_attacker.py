@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from wearaudit._arrays import Flags, Indices, Matrix
 from wearaudit.errors import InputError
 from wearaudit.privacy.attack._descriptors import coarsen
-from wearaudit.privacy.attack._recordings import Recordings, Track, person_means
+from wearaudit.privacy.attack._recordings import Recordings, Track, participant_means
 from wearaudit.privacy.attack._scorers import Density, NearestMean, RankedCosine, Scorer, WhitenedCosine
 
 Tower = Callable[[Matrix], Matrix]
@@ -112,8 +112,8 @@ def checked_attackers(attackers: Attacker | Iterable[Attacker]) -> tuple[Attacke
     return attackers
 
 
-def _fit_embedding(name: str, fit: Fit, days: Matrix, person: Indices) -> Scorer:
-    embed = fit(days, person) if len(days) else np.zeros_like
+def _fit_embedding(name: str, fit: Fit, days: Matrix, participant: Indices) -> Scorer:
+    embed = fit(days, participant) if len(days) else np.zeros_like
     return NearestMean(partial(_embedded, name, embed, np.size(embed(days[:1])) or days.shape[1]))
 
 
@@ -137,7 +137,7 @@ class TrackScorer:
         """Fit the method on some days."""
         track = recordings.tracks[name]
         rows, fit = rows & track.present, method.fit_daily if track.columns else method.fit_intraday
-        return cls(name, method, fit(np.asarray(method.inputs(track))[rows], recordings.person[rows]))
+        return cls(name, method, fit(np.asarray(method.inputs(track))[rows], recordings.participant[rows]))
 
     def _vectors(self, track: Track) -> Matrix:
         return self.scorer.embed(np.asarray(self.method.inputs(track))[track.present])
@@ -155,9 +155,9 @@ class TrackScorer:
     def templates(self, release: Recordings) -> Matrix:
         """Return each person's template: zeros for someone without the track."""
         track = release.tracks[self.track]
-        person = release.person[track.present]
-        means = person_means(self._vectors(track), person, release.n_people)
-        return self.scorer.enrol(means, np.bincount(person, minlength=release.n_people))
+        participant = release.participant[track.present]
+        means = participant_means(self._vectors(track), participant, release.n_participants)
+        return self.scorer.enrol(means, np.bincount(participant, minlength=release.n_participants))
 
     def scores(self, known: Recordings, release: Recordings) -> Matrix:
         """Return the score of each known day against each released person."""
@@ -187,7 +187,7 @@ class FittedAttacker:
 
     def probes(self, recordings: Recordings) -> Matrix:
         """Return a vector for each person, from all of their known days."""
-        return person_means(self.embed(recordings), recordings.person, recordings.n_people)
+        return participant_means(self.embed(recordings), recordings.participant, recordings.n_participants)
 
     def templates(self, recordings: Recordings) -> Matrix:
         """Return a template for each person, from all of their released days."""

@@ -13,15 +13,15 @@ from wearaudit.stats import assign_folds
 _PROBES = 6000
 
 
-def n_folds(n_people: int) -> int:
+def n_folds(n_participants: int) -> int:
     """Return into how many folds people are split."""
-    return 3 if n_people >= 12 else 2
+    return 3 if n_participants >= 12 else 2
 
 
 def held_out_folds(recordings: Recordings, seed: int) -> list[Flags]:
     """Return the people of each fold."""
-    count = n_folds(recordings.n_people)
-    folds = assign_folds(recordings.people, count, seed=seed)
+    count = n_folds(recordings.n_participants)
+    folds = assign_folds(recordings.participants, count, seed=seed)
     return [folds == fold for fold in range(count)]
 
 
@@ -38,7 +38,7 @@ def train_without(
 
 def probe_windows(later: Recordings, length: int, n_probes: int = _PROBES) -> Indices:
     """Return the runs of days that serve as probes: all of them, or an even selection of about `n_probes`."""
-    return windows_of(later.person, length, most=int(np.ceil(n_probes / later.n_people)))
+    return windows_of(later.participant, length, most=int(np.ceil(n_probes / later.n_participants)))
 
 
 def held_out_scores(
@@ -58,11 +58,11 @@ def held_out_scores(
     for held in held_out_folds(recordings, seed):
         trained = train(recordings, ~held, training_days, attackers, seed=seed)
         attacker = trained.fitted(trained.best)
-        later = recordings.take(held[recordings.person] & ~recordings.earlier)
+        later = recordings.take(held[recordings.participant] & ~recordings.earlier)
         embedded, templates = attacker.embed(later), attacker.templates(gallery)
         windows = [probe_windows(later, days, n_probes) for days in lengths]
         folds.append(
-            [(window_means(embedded, rows) @ templates.T, later.person[rows[:, 0]]) for rows in windows]
+            [(window_means(embedded, rows) @ templates.T, later.participant[rows[:, 0]]) for rows in windows]
         )
     by_length = (zip(*trials, strict=True) for trials in zip(*folds, strict=True))
-    return [(np.concatenate(scores), np.concatenate(owners)) for scores, owners in by_length]
+    return [(np.concatenate(scores), np.concatenate(participants)) for scores, participants in by_length]

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from wearaudit._arrays import Flags, Indices
-from wearaudit.stats import Floats, Statistic, ratio_of_sums
+from wearaudit._arrays import Flags, Floats, Indices
+from wearaudit.stats import Statistic, ratio_of_sums
 
 
 def count_rivals(scores: NDArray[np.floating], own: NDArray[np.floating]) -> tuple[Indices, Indices]:
@@ -20,10 +20,12 @@ def count_rivals(scores: NDArray[np.floating], own: NDArray[np.floating]) -> tup
     return better, np.count_nonzero(scores >= (own - slack)[:, None], axis=1) - better
 
 
-def without_owner(scores: NDArray[np.floating], person: Indices) -> NDArray[np.floating]:
-    """Return each row's scores as they would be if its `person` were not released."""
-    n_probes, n_people = scores.shape
-    return np.asarray(scores[np.arange(n_people) != person[:, None]]).reshape(n_probes, n_people - 1)
+def without_true_match(scores: NDArray[np.floating], participant: Indices) -> NDArray[np.floating]:
+    """Return each row's scores as they would be if its `participant` were not released."""
+    n_probes, n_participants = scores.shape
+    return np.asarray(scores[np.arange(n_participants) != participant[:, None]]).reshape(
+        n_probes, n_participants - 1
+    )
 
 
 @dataclass(frozen=True)
@@ -33,31 +35,35 @@ class Ranks:
     Ties are broken at random in expectation, so an attacker who can tell nobody apart is at chance.
     """
 
-    person: Indices
+    participant: Indices
     better: Indices
     tied: Indices
     n_gallery: int
 
     @classmethod
-    def of(cls, scores: NDArray[np.floating], person: Indices) -> Ranks:
-        """Rank each row's `person` among the columns."""
-        better, tied = count_rivals(scores, scores[np.arange(len(person)), person])
-        return cls(person, better, tied - 1, scores.shape[1])
+    def of(cls, scores: NDArray[np.floating], participant: Indices) -> Ranks:
+        """Rank each row's `participant` among the columns."""
+        better, tied = count_rivals(scores, scores[np.arange(len(participant)), participant])
+        return cls(participant, better, tied - 1, scores.shape[1])
 
     @classmethod
     def join(cls, pieces: Sequence[Ranks]) -> Ranks:
         """Put together the probes of several folds."""
-        columns = [[piece.person, piece.better, piece.tied] for piece in pieces]
-        person, better, tied = (np.concatenate(column) for column in zip(*columns, strict=True))
-        return cls(person, better, tied, pieces[0].n_gallery)
+        columns = [[piece.participant, piece.better, piece.tied] for piece in pieces]
+        participant, better, tied = (np.concatenate(column) for column in zip(*columns, strict=True))
+        return cls(participant, better, tied, pieces[0].n_gallery)
 
-    def with_rivals(self, better: Indices, tied: Indices, n_people: int) -> Ranks:
+    def with_rivals(self, better: Indices, tied: Indices, n_participants: int) -> Ranks:
         """Return the ranks in a gallery that holds further people."""
-        return Ranks(self.person, self.better + better, self.tied + tied, self.n_gallery + n_people)
+        return Ranks(
+            self.participant, self.better + better, self.tied + tied, self.n_gallery + n_participants
+        )
 
     def take(self, chosen: Flags) -> Ranks:
         """Return some of the probes."""
-        return replace(self, person=self.person[chosen], better=self.better[chosen], tied=self.tied[chosen])
+        return replace(
+            self, participant=self.participant[chosen], better=self.better[chosen], tied=self.tied[chosen]
+        )
 
     def credit(self, k: int) -> Floats:
         """Return each probe's probability that its owner is among the first `k`."""
@@ -65,7 +71,7 @@ class Ranks:
 
     def top(self, k: int) -> Statistic:
         """Return the top-k accuracy, with each person weighing the same."""
-        return over_people(self.credit(k), self.person)
+        return over_participants(self.credit(k), self.participant)
 
     def top1_among(self, size: int) -> Statistic:
         """Return the exact mean top-1 accuracy over all galleries of `size` that hold the owner."""
@@ -75,7 +81,7 @@ class Ranks:
         wins = _draws(total - self.better, size, total) - _draws(
             total - 1 - self.better - self.tied, size, total
         )
-        return over_people(np.clip(wins * total / size / (self.tied + 1), 0, 1), self.person)
+        return over_participants(np.clip(wins * total / size / (self.tied + 1), 0, 1), self.participant)
 
 
 def _draws(pool: Indices, size: int, total: int) -> Floats:
@@ -85,7 +91,7 @@ def _draws(pool: Indices, size: int, total: int) -> Floats:
     return np.where(pool >= size, np.exp(logs), 0.0)
 
 
-def over_people(values: Floats, person: Indices) -> Statistic:
+def over_participants(values: Floats, participant: Indices) -> Statistic:
     """Return the mean over people of each one's mean value, as a share."""
-    counts = np.bincount(person)
-    return ratio_of_sums(np.bincount(person, values) / np.maximum(counts, 1), counts > 0)
+    counts = np.bincount(participant)
+    return ratio_of_sums(np.bincount(participant, values) / np.maximum(counts, 1), counts > 0)

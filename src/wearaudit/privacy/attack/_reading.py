@@ -25,7 +25,7 @@ from wearaudit.privacy.attack._recordings import (
     places,
     signal_sets,
 )
-from wearaudit.stats import person_codes, sample_people
+from wearaudit.stats import participant_codes, sample_participants
 
 Described = Literal["all", "earlier", "none"]
 
@@ -86,7 +86,7 @@ def read_recordings(
     signals: Signals,
     rules: WearRules,
     *,
-    people: pl.Series | None = None,
+    participants: pl.Series | None = None,
     max_days: int | None = None,
     described: Described = "all",
 ) -> Recordings:
@@ -94,7 +94,7 @@ def read_recordings(
 
     Parameters
     ----------
-    people
+    participants
         The participants to keep, if not all.
     max_days
         Keep so many days from the middle of a longer record.
@@ -103,8 +103,8 @@ def read_recordings(
     """
     valid = {name: valid_days(bucket, name, rules) for name in signals.intraday}
     daily = bucket.daily()
-    if people is not None:
-        daily = daily.filter(pl.col("participant").is_in(people.implode()))
+    if participants is not None:
+        daily = daily.filter(pl.col("participant").is_in(participants.implode()))
     columns = {
         name: _worn(daily, name, valid[name]) if name in valid else _floored(daily, name, rules)
         for name in signals.daily
@@ -112,11 +112,14 @@ def read_recordings(
     table = daily.select(DAY_KEYS).hstack(list(columns.values()))
     table = table.filter(pl.any_horizontal(False, *(column.is_not_null() for column in columns.values())))
     if max_days is not None:
-        place, total = places(person_codes(table["participant"]))
+        place, total = places(participant_codes(table["participant"]))
         place -= np.maximum(total - max_days, 0) // 2
         table = table.filter((place >= 0) & (place < max_days))
-    person, everyone = person_codes(table["participant"]), table["participant"].unique(maintain_order=True)
-    earlier = first_halves(person)
+    participant, everyone = (
+        participant_codes(table["participant"]),
+        table["participant"].unique(maintain_order=True),
+    )
+    earlier = first_halves(participant)
     wanted = {"all": np.ones_like(earlier), "earlier": earlier, "none": None}[described]
     tracks = {
         name: _intraday_track(bucket, name, seconds, table, everyone, wanted)
@@ -129,7 +132,7 @@ def read_recordings(
         .reshape(table.height, len(columns))
     )
     tracks[DAILY] = Track(values, values[:, :0], columns=signals.daily)
-    return Recordings(everyone, person, table["day"].to_numpy(), earlier, tracks)
+    return Recordings(everyone, participant, table["day"].to_numpy(), earlier, tracks)
 
 
 def _worn(daily: pl.DataFrame, name: str, valid: pl.DataFrame) -> pl.Series:
@@ -148,10 +151,15 @@ def _floored(daily: pl.DataFrame, name: str, rules: WearRules) -> pl.Series:
 
 
 def _intraday_track(
-    bucket: Bucket, name: str, seconds: int, table: pl.DataFrame, people: pl.Series, wanted: Flags | None
+    bucket: Bucket,
+    name: str,
+    seconds: int,
+    table: pl.DataFrame,
+    participants: pl.Series,
+    wanted: Flags | None,
 ) -> Track:
     count = bucket.signal(name).count
-    days, grid = day_grid(bucket, name, seconds=seconds, people=people)
+    days, grid = day_grid(bucket, name, seconds=seconds, participants=participants)
     rows = table.select(DAY_KEYS).with_row_index("row").filter(table[name].is_not_null())
     matched = days.with_row_index("source").join(rows, DAY_KEYS, maintain_order="left")
     source, row = matched["source"].to_numpy(), matched["row"].to_numpy()
@@ -168,21 +176,21 @@ def _scatter(values: Matrix, rows: np.ndarray, n_rows: int) -> Matrix:
     return full
 
 
-def people_who_fit(
+def participants_who_fit(
     cohort: Cohort, intraday: Mapping[str, int], daily: tuple[str, ...], config: Config
 ) -> int:
     """Return the most people on whom attackers are trained and tested, given the memory of each."""
-    cells = _cells_a_person(cohort, Signals(intraday, daily), config.privacy.max_days)
+    cells = _cells_a_participant(cohort, Signals(intraday, daily), config.privacy.max_days)
     return min(config.privacy.max_people, max(int(_CELL_BUDGET / cells), 30))
 
 
 def sample_of(cohort: Cohort, signals: Signals, config: Config) -> pl.Series:
     """Return the people on whom attackers are trained and tested: everyone, if they fit in memory."""
-    size = people_who_fit(cohort, signals.intraday, signals.daily, config)
-    return sample_people(cohort.participants["participant"], size, seed=config.seed)
+    size = participants_who_fit(cohort, signals.intraday, signals.daily, config)
+    return sample_participants(cohort.participants["participant"], size, seed=config.seed)
 
 
-def _cells_a_person(cohort: Cohort, signals: Signals, max_days: float = math.inf) -> float:
+def _cells_a_participant(cohort: Cohort, signals: Signals, max_days: float = math.inf) -> float:
     cells = sum(min(DAY_SECONDS // s, _BINS_KEPT) + _DESCRIPTORS_A_DAY for s in signals.intraday.values())
     cells += _CELLS_A_DAILY_SIGNAL * len(signals.daily)
     days = min(cohort.manifest.n_days / max(cohort.manifest.n_participants, 1), max_days)
@@ -193,18 +201,20 @@ def read_pieces(
     cohort: Cohort, signals: Signals, rules: WearRules, *, described: Described = "all"
 ) -> Iterator[Recordings]:
     """Yield the recordings of everyone who has any, in order, a few people at a time."""
-    at_once = math.ceil(_CELLS_A_PIECE / _cells_a_person(cohort, signals))
+    at_once = math.ceil(_CELLS_A_PIECE / _cells_a_participant(cohort, signals))
     for bucket in cohort.buckets:
         for table in bucket.participants().iter_slices(at_once):
-            piece = read_recordings(bucket, signals, rules, people=table["participant"], described=described)
-            if piece.n_people:
+            piece = read_recordings(
+                bucket, signals, rules, participants=table["participant"], described=described
+            )
+            if piece.n_participants:
                 yield piece
 
 
 def read_sample(
     cohort: Cohort,
     signals: Signals,
-    people: pl.Series,
+    participants: pl.Series,
     config: Config,
     runner: Runner | None = None,
     *,
@@ -215,17 +225,17 @@ def read_sample(
         read_recordings,
         signals=signals,
         rules=config.wear,
-        people=people,
+        participants=participants,
         max_days=config.privacy.max_days,
         described=described,
     )
-    buckets = buckets_with(cohort, people) or cohort.buckets[:1]
+    buckets = buckets_with(cohort, participants) or cohort.buckets[:1]
     return concatenate(
         runner.map(read, buckets, title="Describing days") if runner else list(map(read, buckets))
     )
 
 
-def buckets_with(cohort: Cohort, people: pl.Series) -> list[Bucket]:
+def buckets_with(cohort: Cohort, participants: pl.Series) -> list[Bucket]:
     """Return the buckets that hold any of the people."""
-    wanted = people.implode()
+    wanted = participants.implode()
     return [bucket for bucket in cohort.buckets if bucket.participants()["participant"].is_in(wanted).any()]

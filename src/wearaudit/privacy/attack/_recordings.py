@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit._arrays import Flags, Indices, Matrix
-from wearaudit.stats import Floats
+from wearaudit._arrays import Flags, Floats, Indices, Matrix
 
 DAILY = "daily"
 COMBINED = "combined"
@@ -52,22 +51,22 @@ class Recordings:
 
     Attributes
     ----------
-    people
-        The participants, whom `person` numbers from 0.
+    participants
+        The participants, whom `participant` numbers from 0.
     earlier
         Whether a day is in the first half of its person's record, which stands for the release.
     """
 
-    people: pl.Series
-    person: Indices
+    participants: pl.Series
+    participant: Indices
     day: NDArray[np.int32]
     earlier: Flags
     tracks: dict[str, Track]
 
     @property
-    def n_people(self) -> int:
+    def n_participants(self) -> int:
         """The number of participants."""
-        return self.people.len()
+        return self.participants.len()
 
     def take(self, chosen: Flags) -> Recordings:
         """Return some of the days. People keep their numbers, and days their halves."""
@@ -75,17 +74,21 @@ class Recordings:
             return self
         rows = np.flatnonzero(chosen)
         tracks = {name: track.take(rows) for name, track in self.tracks.items()}
-        return Recordings(self.people, self.person[rows], self.day[rows], self.earlier[rows], tracks)
+        return Recordings(
+            self.participants, self.participant[rows], self.day[rows], self.earlier[rows], tracks
+        )
 
     def only(self, signal: str, *, min_days: int = 1) -> Recordings:
         """Return one of `signal_sets`, for the people with `min_days` days of it, halved afresh."""
         kept = replace(self, tracks=self._tracks_of(signal)).take(self._days_of(signal, min_days))
-        codes, person = np.unique(kept.person, return_inverse=True)
-        return Recordings(self.people.gather(codes), person, kept.day, first_halves(person), kept.tracks)
+        codes, participant = np.unique(kept.participant, return_inverse=True)
+        return Recordings(
+            self.participants.gather(codes), participant, kept.day, first_halves(participant), kept.tracks
+        )
 
-    def people_with(self, signal: str, min_days: int) -> pl.Series:
+    def participants_with(self, signal: str, min_days: int) -> pl.Series:
         """Return the people whom `only` would keep."""
-        return self.people.gather(np.unique(self.person[self._days_of(signal, min_days)]))
+        return self.participants.gather(np.unique(self.participant[self._days_of(signal, min_days)]))
 
     def _tracks_of(self, signal: str) -> dict[str, Track]:
         if signal == COMBINED:
@@ -98,43 +101,47 @@ class Recordings:
 
     def _days_of(self, signal: str, min_days: int) -> Flags:
         present: Flags = np.logical_or.reduce([track.present for track in self._tracks_of(signal).values()])
-        n_days = np.bincount(self.person[present], minlength=self.n_people)
-        return present & (n_days >= min_days)[self.person]
+        n_days = np.bincount(self.participant[present], minlength=self.n_participants)
+        return present & (n_days >= min_days)[self.participant]
 
 
-def windows_of(person: Indices, length: int, *, most: int) -> Indices:
+def windows_of(participant: Indices, length: int, *, most: int) -> Indices:
     """Return the rows of each run of `length` successive rows of one person, at `most` a person."""
-    runs = np.arange(max(len(person) - length + 1, 0))[:, None] + np.arange(length)
-    runs = runs[person[runs[:, 0]] == person[runs[:, -1]]]
-    return np.compress(spread_out(person[runs[:, 0]], most), runs, axis=0)
+    runs = np.arange(max(len(participant) - length + 1, 0))[:, None] + np.arange(length)
+    runs = runs[participant[runs[:, 0]] == participant[runs[:, -1]]]
+    return np.compress(spread_out(participant[runs[:, 0]], most), runs, axis=0)
 
 
-def places(person: Indices) -> tuple[Indices, Indices]:
+def places(participant: Indices) -> tuple[Indices, Indices]:
     """Return each row's place among its person's rows, from 0, and how many those are."""
-    return np.arange(len(person)) - np.searchsorted(person, person), np.bincount(person)[person]
+    return np.arange(len(participant)) - np.searchsorted(participant, participant), np.bincount(participant)[
+        participant
+    ]
 
 
-def person_weights(person: Indices) -> Floats:
+def participant_weights(participant: Indices) -> Floats:
     """Return a weight for each row, such that each person's add up to 1."""
-    return 1 / np.bincount(person)[person]
+    return 1 / np.bincount(participant)[participant]
 
 
-def first_halves(person: Indices) -> Flags:
+def first_halves(participant: Indices) -> Flags:
     """Mark the first half of each person's rows. An odd row goes to the second."""
-    place, total = places(person)
+    place, total = places(participant)
     return place < total // 2
 
 
-def spread_out(person: Indices, most: int) -> Flags:
+def spread_out(participant: Indices, most: int) -> Flags:
     """Mark at `most` evenly spaced rows of each person."""
-    place, total = places(person)
+    place, total = places(participant)
     return np.asarray((place * most + total // 2) % total + most >= total)
 
 
-def person_means(values: NDArray[np.floating | np.bool_], person: Indices, n_people: int) -> Matrix:
+def participant_means(
+    values: NDArray[np.floating | np.bool_], participant: Indices, n_participants: int
+) -> Matrix:
     """Average the rows of each person, which must be adjacent. Someone without rows gets zeros."""
-    codes, starts, counts = np.unique(person, return_index=True, return_counts=True)
-    means = np.zeros((n_people, values.shape[1]), np.float32)
+    codes, starts, counts = np.unique(participant, return_index=True, return_counts=True)
+    means = np.zeros((n_participants, values.shape[1]), np.float32)
     for code, start, count in zip(codes, starts, counts, strict=True):
         means[code] = values[start : start + count].sum(axis=0) / count
     return means
@@ -144,7 +151,7 @@ def concatenate(pieces: Sequence[Recordings]) -> Recordings:
     """Join the recordings of successive buckets."""
     if len(pieces) == 1:
         return pieces[0]
-    offsets = np.cumsum([0, *(piece.n_people for piece in pieces[:-1])])
+    offsets = np.cumsum([0, *(piece.n_participants for piece in pieces[:-1])])
     tracks = {
         name: replace(
             track,
@@ -154,8 +161,8 @@ def concatenate(pieces: Sequence[Recordings]) -> Recordings:
         for name, track in pieces[0].tracks.items()
     }
     return Recordings(
-        pl.concat([piece.people for piece in pieces]),
-        np.concatenate([piece.person + offset for piece, offset in zip(pieces, offsets, strict=True)]),
+        pl.concat([piece.participants for piece in pieces]),
+        np.concatenate([piece.participant + offset for piece, offset in zip(pieces, offsets, strict=True)]),
         np.concatenate([piece.day for piece in pieces]),
         np.concatenate([piece.earlier for piece in pieces]),
         tracks,

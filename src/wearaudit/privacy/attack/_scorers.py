@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wearaudit._arrays import Indices, Matrix
-from wearaudit.privacy.attack._recordings import person_means
+from wearaudit.privacy.attack._recordings import participant_means
 
 _CLIP = 3
 _N_KNOTS = 33
@@ -76,7 +76,7 @@ class NearestMean:
     standardise: Callable[[Matrix], Matrix]
 
     @classmethod
-    def fit(cls, inputs: Matrix, person: Indices) -> NearestMean:
+    def fit(cls, inputs: Matrix, participant: Indices) -> NearestMean:
         """Learn the scale of the columns."""
         return cls(Standardiser.fit(inputs))
 
@@ -100,12 +100,12 @@ class WhitenedCosine:
     damping: Matrix
 
     @classmethod
-    def fit(cls, inputs: Matrix, person: Indices) -> WhitenedCosine:
+    def fit(cls, inputs: Matrix, participant: Indices) -> WhitenedCosine:
         """Learn the within-person covariance, shrunk as far as the columns outnumber the days."""
         standardise = Standardiser.fit(inputs)
         scores = standardise(inputs, clip=_CLIP)
         n_days, n_columns = scores.shape
-        within = scores - person_means(scores, person, person.max(initial=-1) + 1)[person]
+        within = scores - participant_means(scores, participant, participant.max(initial=-1) + 1)[participant]
         if not within.any():
             return cls(standardise, np.ones(n_columns, np.float32), scores[:0], scores[:0, :0].ravel())
         # Columns that mostly tell people apart start out longer.
@@ -190,10 +190,10 @@ class RankedCosine:
     cosine: WhitenedCosine
 
     @classmethod
-    def fit(cls, inputs: Matrix, person: Indices) -> RankedCosine:
+    def fit(cls, inputs: Matrix, participant: Indices) -> RankedCosine:
         """Learn the ranks, and then the metric."""
         ranker = Ranker.fit(inputs)
-        return cls(ranker, WhitenedCosine.fit(ranker.bumps_and_ranks(inputs), person))
+        return cls(ranker, WhitenedCosine.fit(ranker.bumps_and_ranks(inputs), participant))
 
     def embed(self, inputs: Matrix) -> Matrix:
         """Return whitened vectors of length 1."""
@@ -212,7 +212,7 @@ class Density:
     prior: Matrix
 
     @classmethod
-    def fit(cls, inputs: Matrix, person: Indices) -> Density:
+    def fit(cls, inputs: Matrix, participant: Indices) -> Density:
         """Learn the ranks, and the distribution that a short record is drawn towards."""
         ranker = Ranker.fit(inputs)
         return cls(ranker, ranker.bumps(inputs).sum(axis=0) / max(len(inputs), 1) + np.float32(1e-3))

@@ -8,11 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from wearaudit._arrays import Indices, Matrix
+from wearaudit._arrays import Floats, Indices, Matrix
 from wearaudit.privacy.attack._descriptors import coarsen
 from wearaudit.privacy.attack._recordings import Recordings, Track, windows_of
 from wearaudit.privacy.attack._scorers import Standardiser
-from wearaudit.stats import Floats
 
 _BINS = 288
 _CELLS_A_BLOCK = 2_000_000
@@ -57,7 +56,7 @@ class KnownWindows:
         A score is minus the squared distance, and 0 for an exact copy.
         Only the gaps between days are used, so a shift of a person's dates changes nothing.
         """
-        targets, keys = self._targets(release), release.person * _KEY_STEP + release.day
+        targets, keys = self._targets(release), release.participant * _KEY_STEP + release.day
         offsets = self.days[self.windows] - self.days[self.windows[:, :1]]
         onward = lru_cache(_OFFSETS_KEPT)(lambda offset: _rows_of(keys, keys + offset))
         for rows in self._ranges(len(targets)):
@@ -74,14 +73,14 @@ class KnownWindows:
         An exact copy matches from its first day on, so only the placements that are nearest on that day
         are followed. No copy is missed. Other records may score lower than they do in `blocks`.
         """
-        targets, keys = self._targets(release), release.person * _KEY_STEP + release.day
+        targets, keys = self._targets(release), release.participant * _KEY_STEP + release.day
         vectors = np.vstack([_vectors(release, self.scales), np.zeros_like(self.vectors[:1])])
         for rows in self._ranges(len(targets)):
             windows = self.windows[rows]
             first = self._closeness(windows[:, 0], targets)[:, :-1]
-            scores = np.full((len(lengths), len(windows), release.n_people), _WORST_SCORE)
+            scores = np.full((len(lengths), len(windows), release.n_participants), _WORST_SCORE)
             if 1 in lengths:
-                scores[lengths.index(1)] = _best_by_person(first, release)
+                scores[lengths.index(1)] = _best_by_participant(first, release)
             followed = min(_PLACEMENTS_FOLLOWED, len(keys))
             least = np.partition(first, -followed, axis=1)[:, -followed, None] if followed else 0
             window, placement = np.nonzero(first >= np.minimum(least, -_ROUNDING_ERROR))
@@ -96,7 +95,7 @@ class KnownWindows:
                     total[part] -= np.vecdot(apart, apart) + (found[part] == len(keys)) * self._absent_day
                 if place + 1 in lengths:
                     np.maximum.at(
-                        scores[lengths.index(place + 1)], (window, release.person[placement]), total
+                        scores[lengths.index(place + 1)], (window, release.participant[placement]), total
                     )
             yield rows, np.where(scores > -_ROUNDING_ERROR, 0.0, scores)
 
@@ -123,11 +122,11 @@ class KnownWindows:
         return np.asarray(np.column_stack([day, np.vecdot(day, day), np.ones(len(day))]) @ targets.T)
 
 
-def _best_by_person(by_placement: Floats, release: Recordings) -> Floats:
-    scores = np.full((len(by_placement), release.n_people), _WORST_SCORE)
-    people, starts = np.unique(release.person, return_index=True)
-    if len(people):
-        scores[:, people] = np.maximum.reduceat(by_placement, starts, axis=1)
+def _best_by_participant(by_placement: Floats, release: Recordings) -> Floats:
+    scores = np.full((len(by_placement), release.n_participants), _WORST_SCORE)
+    participants, starts = np.unique(release.participant, return_index=True)
+    if len(participants):
+        scores[:, participants] = np.maximum.reduceat(by_placement, starts, axis=1)
     return scores
 
 
@@ -158,8 +157,8 @@ def _vectors(recordings: Recordings, scales: dict[str, tuple[Matrix, Matrix]]) -
 
 def known_windows(known: Recordings, length: int) -> Indices:
     """Return a few windows of each person. Someone with too few days has one short window, ending in -1."""
-    windows = windows_of(known.person, length, most=max(_PROBES // max(known.n_people, 1), 1))
-    _, starts, counts = np.unique(known.person, return_index=True, return_counts=True)
+    windows = windows_of(known.participant, length, most=max(_PROBES // max(known.n_participants, 1), 1))
+    _, starts, counts = np.unique(known.participant, return_index=True, return_counts=True)
     places, short = np.arange(length), counts < length
     stubs = np.where(places < counts[short, None], starts[short, None] + places, -1)
     windows = np.concatenate([windows, stubs])

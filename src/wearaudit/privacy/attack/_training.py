@@ -25,13 +25,13 @@ from wearaudit.privacy.attack._attacker import (
     with_towers,
 )
 from wearaudit.privacy.attack._ranks import Ranks
-from wearaudit.privacy.attack._recordings import Recordings, person_means, spread_out
+from wearaudit.privacy.attack._recordings import Recordings, participant_means, spread_out
 from wearaudit.stats import assign_folds, mean_interval
 
 TrackMethod = tuple[str, ScoringMethod]
 
 # A network learns little from few people: with so many, it has half of its share.
-_PEOPLE_FOR_A_NETWORK = 30
+_PARTICIPANTS_FOR_A_NETWORK = 30
 _INNER_FOLDS = 3
 _CALIBRATION_DAYS = 30
 _LEAST_SEPARATION = 0.05
@@ -84,29 +84,32 @@ class TrainedAttackers:
     @cached_property
     def calibration_splits(self) -> list[CalibrationSplit]:
         """One split for each inner fold."""
-        folds, person = [self.inner == fold for fold in range(self.inner.max() + 1)], self.recordings.person
-        return [CalibrationSplit(fold, self._fit(self.training_days & ~fold[person])) for fold in folds]
+        folds, participant = (
+            [self.inner == fold for fold in range(self.inner.max() + 1)],
+            self.recordings.participant,
+        )
+        return [CalibrationSplit(fold, self._fit(self.training_days & ~fold[participant])) for fold in folds]
 
     @cached_property
     def _out_of_fold(self) -> tuple[Indices, dict[TrackMethod, Matrix]]:
         """Whose each later day of the training people is, and each scorer's scores of it against them."""
         recordings, members = self.recordings, self.inner >= 0
-        later = ~recordings.earlier & members[recordings.person]
-        later[later] = spread_out(recordings.person[later], _CALIBRATION_DAYS)
+        later = ~recordings.earlier & members[recordings.participant]
+        later[later] = spread_out(recordings.participant[later], _CALIBRATION_DAYS)
         probes = recordings.take(later)
-        gallery = recordings.take(recordings.earlier & members[recordings.person])
+        gallery = recordings.take(recordings.earlier & members[recordings.participant])
         scores = {part: np.zeros((later.sum(), members.sum()), np.float32) for part in self.scorers}
         for split in self.calibration_splits:
-            rows = split.held_out[probes.person]
+            rows = split.held_out[probes.participant]
             held_out = probes.take(rows)
             for part, scorer in split.scorers.items():
                 scores[part][rows] = scorer.scores(held_out, gallery)[:, members]
-        return np.cumsum(members)[probes.person] - 1, scores
+        return np.cumsum(members)[probes.participant] - 1, scores
 
     @cached_property
     def _quality(self) -> dict[TrackMethod, tuple[float, float]]:
         """Each scorer's spread of scores for the wrong people, and how far the right one stands out."""
-        owner, by_part = self._out_of_fold
+        participant, by_part = self._out_of_fold
         quality = {}
         for part, scores in by_part.items():
             voted = scores.any(axis=1)
@@ -115,7 +118,7 @@ class TrainedAttackers:
             if spread < 1e-6:
                 quality[part] = 1.0, _LEAST_SEPARATION
                 continue
-            lead = (scores[voted, owner[voted]] - rivals.mean(axis=1)).mean()
+            lead = (scores[voted, participant[voted]] - rivals.mean(axis=1)).mean()
             quality[part] = spread, max(float(lead) / spread, _LEAST_SEPARATION)
         return quality
 
@@ -127,8 +130,10 @@ class TrainedAttackers:
     def _vote(self, signal: str, method: ScoringMethod) -> float:
         share, recordings = method.share, self.recordings
         if method == NETWORK:
-            n_people = len(set(recordings.person[self.training_days & recordings.tracks[signal].present]))
-            share = share * n_people / (n_people + _PEOPLE_FOR_A_NETWORK)
+            n_participants = len(
+                set(recordings.participant[self.training_days & recordings.tracks[signal].present])
+            )
+            share = share * n_participants / (n_participants + _PARTICIPANTS_FOR_A_NETWORK)
         return share * self._quality[signal, COSINE if method in (DENSITY, NETWORK) else method][1]
 
     def weights(self, name: str) -> tuple[float, ...]:
@@ -149,8 +154,8 @@ class TrainedAttackers:
 
     def out_of_fold_scores(self, name: str) -> tuple[Indices, Matrix]:
         """Return the owner's column for later days of training people, and their scores."""
-        owner, by_part = self._out_of_fold
-        return owner, self.combine(name, by_part)
+        participant, by_part = self._out_of_fold
+        return participant, self.combine(name, by_part)
 
     def combine(self, name: str, scores: Mapping[TrackMethod, Matrix]) -> Matrix:
         """Return an attacker's scores, given each scorer's."""
@@ -166,40 +171,40 @@ class TrainedAttackers:
         judges = self.inner[self.inner >= 0] == 0 if self.towers else self.inner[self.inner >= 0] >= 0
         merit = {}
         for name in self.attackers:
-            owner, scores = self.out_of_fold_scores(name)
-            ranks = Ranks.of(scores, owner)
+            participant, scores = self.out_of_fold_scores(name)
+            ranks = Ranks.of(scores, participant)
             reciprocal = 1 / (1 + ranks.better + ranks.tied / 2)
-            merit[name] = person_means(reciprocal[:, None], owner, len(judges))[judges, 0]
+            merit[name] = participant_means(reciprocal[:, None], participant, len(judges))[judges, 0]
         better = [name for name in others if (mean_interval(merit[name] - merit[default]).low or 0) > 0]
         return max([default, *better], key=lambda name: merit[name].mean())
 
 
 def train(
     recordings: Recordings,
-    people: Flags,
+    participants: Flags,
     days: Flags,
     attackers: Sequence[Attacker] = (),
     *,
     seed: int,
     epochs: int = 0,
 ) -> TrainedAttackers:
-    """Train `attackers`, and the feature attacker, on some `days` of some `people`.
+    """Train `attackers`, and the feature attacker, on some `days` of some `participants`.
 
     `epochs` is the most epochs of the Siamese network; 0 leaves out the attackers that need it.
     """
-    days = days & people[recordings.person]
-    inner = np.full(recordings.n_people, -1)
-    inner[people] = assign_folds(recordings.people.filter(people), _INNER_FOLDS, seed=seed)
+    days = days & participants[recordings.participant]
+    inner = np.full(recordings.n_participants, -1)
+    inner[participants] = assign_folds(recordings.participants.filter(participants), _INNER_FOLDS, seed=seed)
     towers: dict[str, Tower] = {}
     for name, track in recordings.tracks.items() if epochs else ():
         from wearaudit.models.siamese import fit_tower
 
         rows = days & track.present
-        validation = inner[recordings.person[rows]] == 0
-        if len(np.unique(recordings.person[rows][~validation])) >= 2:
+        validation = inner[recordings.participant[rows]] == 0
+        if len(np.unique(recordings.participant[rows][~validation])) >= 2:
             towers[name] = fit_tower(
                 track.values[rows],
-                recordings.person[rows],
+                recordings.participant[rows],
                 validation,
                 layout="daily" if track.columns else "count" if track.count else "level",
                 seed=seed,
@@ -214,6 +219,6 @@ def fit_attacker(
     recordings: Recordings, attackers: Sequence[Attacker] = (), *, seed: int = 0
 ) -> FittedAttacker:
     """Return the best attacker that all of these days teach, for use on recordings from elsewhere."""
-    everyone, every_day = np.ones(recordings.n_people, bool), np.ones(len(recordings.person), bool)
+    everyone, every_day = np.ones(recordings.n_participants, bool), np.ones(len(recordings.participant), bool)
     trained = train(recordings, everyone, every_day, attackers, seed=seed)
     return trained.fitted(trained.best)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wearaudit._arrays import Floats
 from wearaudit.privacy.summaries import Summaries, divide, mean_of_known
-from wearaudit.stats import Floats
 
 _BLOCK_CELLS = 4_000_000
 # A whole daily profile counts as much as this many single features.

@@ -28,7 +28,7 @@ _NEAREST_BAND = Band(None, 0.6)
 # Against one chosen person, the Gaussian noise of epsilon 4 allows an AUROC of 0.71.
 _SHADOW_BAND = Band(None, 0.75)
 _MOST_TESTED = 2000
-_FEWEST_PEOPLE = 10
+_FEWEST_PARTICIPANTS = 10
 
 
 def membership_rows(
@@ -74,8 +74,10 @@ def _nearest_record(
     )
     space = RecordSpace.of(members, others)
     inside, outside, shown = (space.points(summaries) for summaries in (members, others, released))
-    if min(len(inside), len(outside)) < _FEWEST_PEOPLE or not len(shown):
-        reason = f"The nearest-record attack needs {_FEWEST_PEOPLE} people in the study and in the holdout."
+    if min(len(inside), len(outside)) < _FEWEST_PARTICIPANTS or not len(shown):
+        reason = (
+            f"The nearest-record attack needs {_FEWEST_PARTICIPANTS} people in the study and in the holdout."
+        )
         return Skipped(SECTION, reason, "Give a larger holdout.")
     inside, outside = (rng.permutation(points)[:_MOST_TESTED] for points in (inside, outside))
     if np.mean(nearest_distances(outside, space.points(members)) == 0) > 0.05:
@@ -104,8 +106,8 @@ def _shadows(
 ) -> Row:
     reason = "The attack with shadow releases needs to run the release's generator again"
     remedy = "In Python, give `assess` the generator, as a function from a cohort to a release."
-    if original.manifest.n_participants < _FEWEST_PEOPLE:
-        return Skipped(SECTION, f"The attack with shadow releases needs {_FEWEST_PEOPLE} participants.")
+    if original.manifest.n_participants < _FEWEST_PARTICIPANTS:
+        return Skipped(SECTION, f"The attack with shadow releases needs {_FEWEST_PARTICIPANTS} participants.")
     plan = ShadowPlan.of(RecordSpace.of(members).points(members), rng)
     if generator is not None:
         clues = clues_from_releases(original, generator, plan, runner)

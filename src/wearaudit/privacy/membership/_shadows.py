@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.cohort import Cohort
 from wearaudit.execution import Runner
 from wearaudit.privacy.membership._records import RecordSpace, nearest_distances
-from wearaudit.privacy.summaries import n_people, select, summarise, summarise_shared
+from wearaudit.privacy.summaries import n_participants, select, summarise, summarise_shared
 from wearaudit.privacy.synthesis import (
     Request,
     SeededNoise,
@@ -22,7 +23,7 @@ from wearaudit.privacy.synthesis import (
     fit_outlined,
     summarise_for,
 )
-from wearaudit.stats import Codes, Floats, Statistic, auroc
+from wearaudit.stats import Statistic, auroc
 
 Generator = Callable[[Cohort], Cohort]
 
@@ -65,11 +66,11 @@ def shadow_auroc(plan: ShadowPlan, clues: Floats) -> Statistic:
 
 def clues_from_releases(original: Cohort, generator: Generator, plan: ShadowPlan, runner: Runner) -> Floats:
     """Run any generator. The clues are the nearest record, and how far the means and variances lean."""
-    people = original.participants["participant"]
+    participants = original.participants["participant"]
     clues, spaces = [], {}
     for present in plan.present:
-        absent = people.gather(plan.targets[~present])
-        shadow = generator(original.subset(people.filter(~people.is_in(absent.implode()))))
+        absent = participants.gather(plan.targets[~present])
+        shadow = generator(original.subset(participants.filter(~participants.is_in(absent.implode()))))
         columns = shadow.daily_signals, tuple(shadow.intraday_signals)
         if columns not in spaces:
             real, _ = summarise_shared([original, shadow], runner)
@@ -92,7 +93,7 @@ def clues_from_models(
     shadow's parameters lie that way.
     """
     summaries = summarise_for(original, request, runner)
-    others = np.setdiff1d(np.arange(n_people(summaries)), plan.targets)
+    others = np.setdiff1d(np.arange(n_participants(summaries)), plan.targets)
     summaries = select(summaries, np.concatenate([plan.targets, rng.permutation(others)[:_MOST_OTHERS]]))
     first_seed, n_targets = int(rng.integers(2**31)), len(plan.targets)
     spent = SeededNoise(request.guarantee, first_seed)
@@ -101,7 +102,7 @@ def clues_from_models(
     def parameters(present: NDArray[np.bool_], seed: int) -> Floats:
         noise = SeededNoise(request.guarantee, first_seed + seed)
         noise.share_left = spent.share_left
-        members = np.append(present, np.ones(n_people(summaries) - n_targets, bool))
+        members = np.append(present, np.ones(n_participants(summaries) - n_targets, bool))
         model = fit_outlined(select(summaries, members), outline, noise)
         return np.concatenate(list(model.parameters.values()))
 

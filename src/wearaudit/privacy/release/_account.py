@@ -113,9 +113,9 @@ def contents(
     study: Cohort, candidates: Candidates, plan: ReleasePlan, roster: Roster, written: Cohort
 ) -> list[str]:
     """Say who and what is in the release, and what its noise guarantees."""
-    people, left_out = roster.people, roster.left_out(candidates)
-    lines = [f"Released: {', '.join([*plan.signals, *plan.labels])}, of {people.height:,} people."]
-    if n_twice := study.manifest.n_participants - len(candidates.people):
+    participants, left_out = roster.participants, roster.left_out(candidates)
+    lines = [f"Released: {', '.join([*plan.signals, *plan.labels])}, of {participants.height:,} people."]
+    if n_twice := study.manifest.n_participants - len(candidates.participants):
         lines.append(f"Left out, as second records of the same people: {n_twice:,}.")
     if left_out.any():
         groups = candidates.named_groups
@@ -132,7 +132,7 @@ def contents(
             + (f" ({'; '.join(counts)})." if counts else ".")
         )
     if plan.attributes:
-        attributes = people.drop("participant")
+        attributes = participants.drop("participant")
         shown = ", ".join(f"{values.name} ({values.null_count()} blank)" for values in attributes)
         lines.append(f"At least {class_sizes(attributes).to_numpy().min()} people share each row of {shown}.")
     return [*lines, written.release.noise] if written.release and written.release.noise else lines

@@ -18,7 +18,7 @@ def class_sizes(attributes: pl.DataFrame) -> pl.Series:
     return attributes.select(pl.len().over(pl.struct(pl.all()))).to_series()
 
 
-def k_anonymous(people: pl.DataFrame, k: int, *, most_classes: float = math.inf) -> pl.DataFrame:
+def k_anonymous(participants: pl.DataFrame, k: int, *, most_classes: float = math.inf) -> pl.DataFrame:
     """Return `participant` and the attributes, banded, pooled and blanked so that k people share each row.
 
     The attribute with the most values is coarsened first, until few people are rare and, if wider bands
@@ -31,22 +31,22 @@ def k_anonymous(people: pl.DataFrame, k: int, *, most_classes: float = math.inf)
     >>> k_anonymous(people, 2)["age"].to_list()
     ['<30', '<30', '30+', '30+']
     """
-    if people.width == 1:
-        return people
-    if people.height < k:
-        raise InputError(f"{people.height} people cannot hide in groups of {k}. Keep no attribute.")
-    ladders = {values.name: _ladder(values, k) for values in people.drop("participant")}
+    if participants.width == 1:
+        return participants
+    if participants.height < k:
+        raise InputError(f"{participants.height} people cannot hide in groups of {k}. Keep no attribute.")
+    ladders = {values.name: _ladder(values, k) for values in participants.drop("participant")}
     while True:
         table = pl.DataFrame([ladder[0] for ladder in ladders.values()])
         finest_first = sorted(ladders, key=lambda name: -table[name].n_unique())
         # The last step of a ladder is a blank column, which only k can call for.
         bandable = [name for name in finest_first if len(ladders[name]) > 2]
-        if (class_sizes(table) < k).sum() <= _MOST_BLANKED * people.height:
+        if (class_sizes(table) < k).sum() <= _MOST_BLANKED * participants.height:
             for name in finest_first:
                 table = table.with_columns(table[name].set(class_sizes(table) < k, None))
             table = _filled_up(table, k)
             if table.n_unique() <= most_classes or not bandable:
-                return people.select("participant").hstack(table)
+                return participants.select("participant").hstack(table)
         ladders[(bandable or finest_first)[0]].pop(0)
 
 

@@ -14,7 +14,7 @@ from wearaudit.privacy.release._risk import THREATS, Risk, Threat, upper_limit
 from wearaudit.privacy.release._roster import Candidates
 from wearaudit.privacy.release._trial import Trial
 from wearaudit.privacy.release._utility import tried_means, utility_rows, worst_mean_error
-from wearaudit.stats import Band, Estimate, Row, Skipped, estimate, sample_note, sample_people
+from wearaudit.stats import Band, Estimate, Row, Skipped, estimate, sample_note, sample_participants
 
 SECTION = "privacy.defences"
 
@@ -30,7 +30,7 @@ def defence_rows(
     if not plan.offered:
         remedy = "Map a column to a known signal, such as steps, with --column."
         return [Skipped(SECTION, "Defences apply to known signals, and there is none.", remedy, study.name)]
-    sample = sample_people(study.participants["participant"], settings.max_people, seed=config.seed)
+    sample = sample_participants(study.participants["participant"], settings.max_people, seed=config.seed)
     candidates = Candidates.of(study, sample)
     work = partial(_try, candidates, config, attackers, study.manifest.n_participants)
     tried = runner.map(work, compared(plan, candidates.longest), title="Trying defences")
@@ -38,16 +38,20 @@ def defence_rows(
 
 
 def _try(
-    candidates: Candidates, config: Config, attackers: Sequence[Attacker], n_people: int, plan: ReleasePlan
+    candidates: Candidates,
+    config: Config,
+    attackers: Sequence[Attacker],
+    n_participants: int,
+    plan: ReleasePlan,
 ) -> list[Row]:
     trial, cohort = Trial.of(candidates, plan, config, attackers), candidates.cohort
     risks = {threat: trial.risk(plan, threat, _DRAWS[threat]) for threat in THREATS}
     chance = max((risk.chance for risk in risks.values() if risk), default=0)
     band = Band(None, chance + config.privacy.accepted_excess)
     keys = {"study": cohort.name, "condition": plan.name}
-    sampled = sample_note(len(candidates.people), n_people)
+    sampled = sample_note(len(candidates.participants), n_participants)
     rows: list[Row] = [*risk_rows(risks, SECTION, band=band, sampled=sampled, **keys)]
-    if len(trial.people):
+    if len(trial.participants):
         error = worst_mean_error(
             candidates, plan, tried_means(trial, plan, 0), cohort.attributes, config.min_group
         )

@@ -28,8 +28,10 @@ def _clock_changes(bucket: Bucket, signal: str) -> pl.DataFrame:
     time, day = pl.col("time"), pl.col("time").dt.epoch("d").cast(pl.Int32).alias("day")
     if "utc_offset" in bucket.intraday_columns(signal):
         readings = bucket.intraday(signal, ["participant", "time", "utc_offset"])
-        same_person = pl.col("participant") == pl.col("participant").shift()
-        changed = same_person & (pl.col("utc_offset").diff() != 0) & (time.diff() <= pl.duration(hours=3))
+        same_participant = pl.col("participant") == pl.col("participant").shift()
+        changed = (
+            same_participant & (pl.col("utc_offset").diff() != 0) & (time.diff() <= pl.duration(hours=3))
+        )
         return readings.filter(changed).select("participant", day)
     # Without offsets, the sign is a Sunday in spring, in either hemisphere, that lacks one hour of the night.
     readings = bucket.intraday(signal, ["participant", "time"])

@@ -13,10 +13,9 @@ import numpy as np
 import polars as pl
 from scipy.special import logsumexp
 
-from wearaudit._arrays import Indices
+from wearaudit._arrays import Floats, Indices
 from wearaudit.cohort import Cohort
 from wearaudit.privacy.release._likelihood import KnownNoise
-from wearaudit.stats import Floats
 
 _LISTED = 30
 _GRID_POINTS = 61
@@ -35,8 +34,8 @@ _MOST_TOTAL, _LEAST_MEAN_TOTAL = 10, 0.4
 class DailyRecords:
     """A cohort's days that have a value, by person, counted from the Monday of each record's first week."""
 
-    people: pl.Series
-    person: Indices
+    participants: pl.Series
+    participant: Indices
     day: Indices
     values: Floats
 
@@ -52,11 +51,11 @@ class DailyRecords:
             .select("participant", day, columns)
             for bucket in cohort.buckets
         )
-        person, day_number = (
+        participant, day_number = (
             each.to_numpy().astype(np.intp) for each in (table["participant"].rle_id(), table["day"])
         )
         values = np.column_stack([table[name].cast(pl.Float64).to_numpy() for name in signals])
-        return cls(table["participant"].unique(maintain_order=True), person, day_number, values)
+        return cls(table["participant"].unique(maintain_order=True), participant, day_number, values)
 
 
 @dataclass(frozen=True)
@@ -77,9 +76,9 @@ class DefendedDays:
 
     @property
     def listed(self) -> pl.DataFrame:
-        """The `person` and `record` of each pair that has a ratio."""
-        person = np.arange(len(self.records)).repeat(self.records.shape[1])
-        return pl.DataFrame({"person": person, "record": self.records.ravel()})
+        """The `participant` and `record` of each pair that has a ratio."""
+        participant = np.arange(len(self.records)).repeat(self.records.shape[1])
+        return pl.DataFrame({"person": participant, "record": self.records.ravel()})
 
 
 def defended_days_evidence(
@@ -100,17 +99,20 @@ def defended_days_evidence(
 
 
 def _compared(sought: DailyRecords, comparison: "_RecordComparison", direction: int) -> DefendedDays:
-    n_known, n_records = len(sought.people), len(comparison.records.people)
+    n_known, n_records = len(sought.participants), len(comparison.records.participants)
     listed = np.zeros((n_known, min(_LISTED, n_records)), np.intp)
     ratios, unlisted, by_record = np.zeros(listed.shape), np.zeros(n_known), np.zeros((2, n_records))
-    for person, rows in enumerate(
-        np.split(np.arange(len(sought.day)), np.flatnonzero(np.diff(sought.person)) + 1)
+    for participant, rows in enumerate(
+        np.split(np.arange(len(sought.day)), np.flatnonzero(np.diff(sought.participant)) + 1)
     ):
         logs = comparison.log_ratios(sought.day[rows], sought.values[rows[::direction]])
         every = np.exp(logs - max(logs.max() - _LARGEST_LOG_RATIO, 0))
         order = np.argsort(-every, kind="stable")
-        listed[person], unlisted[person] = order[: listed.shape[1]], every[order[listed.shape[1] :]].sum()
-        ratios[person] = every[listed[person]]
+        listed[participant], unlisted[participant] = (
+            order[: listed.shape[1]],
+            every[order[listed.shape[1] :]].sum(),
+        )
+        ratios[participant] = every[listed[participant]]
         # Each record's largest ratio, and the sum of its others.
         by_record = np.stack(
             [np.maximum(by_record[0], every), by_record[1] + np.minimum(by_record[0], every)]
@@ -128,7 +130,7 @@ class _RecordComparison:
 
     def __init__(self, records: DailyRecords, noise: KnownNoise, stride: int) -> None:
         self.records, self.noise, self.stride = records, noise, stride
-        starts = np.flatnonzero(np.diff(records.person, prepend=-1))
+        starts = np.flatnonzero(np.diff(records.participant, prepend=-1))
         self.first, self.last = records.day[starts], np.maximum.reduceat(records.day, starts)
         self.absent = max(1 - len(records.day) / (self.last - self.first + 1).sum(), _STRAY_DAY)
         self.phases = [np.flatnonzero(records.day % stride == phase) for phase in range(stride)]
@@ -155,7 +157,7 @@ class _RecordComparison:
         for phase, rows in enumerate(self.phases):
             own = days % stride == phase
             shift = (records.day[rows] - days[own, None] - shifts[0]) // stride
-            cell = (records.person[rows] * len(shifts) + shift).ravel()
+            cell = (records.participant[rows] * len(shifts) + shift).ravel()
             logs += np.bincount(cell, self._day_ratios(values[own], rows).ravel(), len(logs))
             met += np.bincount(cell, minlength=len(met))
         first, last, met = self.first[:, None] - shifts, self.last[:, None] - shifts, met.reshape(shape)

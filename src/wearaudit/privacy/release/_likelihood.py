@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from wearaudit._arrays import Flags, Indices
+from wearaudit._arrays import Flags, Floats, Indices
 from wearaudit.privacy.release._risk import Attempts
-from wearaudit.stats import Floats
 
 # Pairs of windows that one draw may compare, and the fewest and most places in a record at which they start.
 _PAIRS = 1_000_000
@@ -71,7 +70,7 @@ class ReleasedDays:
         By kept label and answer, which days hold it.
     """
 
-    person: Indices
+    participant: Indices
     offset: Indices
     values: Floats
     shape: NDArray[np.uint64]
@@ -90,8 +89,8 @@ class ReleasedDays:
 
     def windows(self, length: int, rng: np.random.Generator) -> Indices:
         """Return the rows of the windows at a few offsets. A short record is known whole, and ends in -1."""
-        rows = np.arange(len(self.person))
-        last = np.searchsorted(self.person, self.person, side="right") - 1
+        rows = np.arange(len(self.participant))
+        last = np.searchsorted(self.participant, self.participant, side="right") - 1
         rows = rows[(rows + length - 1 <= last) | (self.offset == 0)]
         count = int(np.clip(_PAIRS // len(self.firsts) ** 2, _FEWEST_STARTS, _MOST_STARTS)) - 1
         places = ((np.arange(count) + rng.random()) / count * len(rows)).astype(np.intp)
@@ -119,7 +118,7 @@ def same_period_attempts(
         A hash of each day's released values, where they have no noise.
     """
     windows = days.windows(length, np.random.default_rng(seed))
-    used, person = windows >= 0, days.person[windows[:, 0]]
+    used, participant = windows >= 0, days.participant[windows[:, 0]]
     # Past the range, a value says no more than the range's end does.
     clipped = released if noise is None else released.clip(noise.low, noise.high)
     true, shown, near = (
@@ -144,7 +143,7 @@ def same_period_attempts(
     answers = {key: np.asarray((holds[windows] & used).any(axis=1)) for key, holds in days.answers.items()}
     n_days = int(used.sum(axis=1).max())
     return {
-        name: Attempts(person, credit, n_days, len(days.firsts), answers)
+        name: Attempts(participant, credit, n_days, len(days.firsts), answers)
         for name, credit in zip(("known days", "whole record"), found, strict=True)
     }
 

@@ -8,6 +8,7 @@ import polars as pl
 from scipy.linalg import block_diag
 from scipy.special import softmax
 
+from wearaudit._arrays import Floats
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.errors import InputError
@@ -25,7 +26,7 @@ from wearaudit.privacy.release._defended_days import DefendedDays, defended_days
 from wearaudit.privacy.release._noise import recorded_noise
 from wearaudit.privacy.release._other_days import other_days_evidence
 from wearaudit.privacy.release._same_days import SameDays, same_days_evidence
-from wearaudit.stats import Estimate, Floats, Row, Skipped, mean_interval, wilson_interval
+from wearaudit.stats import Estimate, Row, Skipped, mean_interval, wilson_interval
 
 SECTION = "privacy.link"
 
@@ -56,11 +57,12 @@ def find_candidates(
         )
     config = without_wear_rules(config)
     sample = read_sample(release, signals, sample_of(release, signals, config), config)
-    if sample.n_people < _FEWEST_RECORDS:
+    if sample.n_participants < _FEWEST_RECORDS:
         raise InputError(
-            f"{sample.n_people} released people have the known signals. Ranking needs {_FEWEST_RECORDS}."
+            f"{sample.n_participants} released people have the known signals. "
+            f"Ranking needs {_FEWEST_RECORDS}."
         )
-    sought, searches = _same_period_searches(known, release, signals, sample.people, config)
+    sought, searches = _same_period_searches(known, release, signals, sample.participants, config)
     if not len(sought):
         raise InputError("No known recording has a day of the signals in the release.")
     listed = pl.concat(search.listed for search in searches).unique()
@@ -125,9 +127,9 @@ def _same_period_searches(
         return pl.Series(dtype=pl.String), []
     sought = concatenate(pieces)
     if not signals.intraday and (noise := recorded_noise(release, signals.daily)):
-        return sought.people, [defended_days_evidence(known, release, signals.daily, noise)]
+        return sought.participants, [defended_days_evidence(known, release, signals.daily, noise)]
     scale = read_sample(release, signals, sample, config, described="none")
-    return sought.people, list(
+    return sought.participants, list(
         same_days_evidence(sought, partial(read, release), scale, release.manifest.n_days)
     )
 
@@ -136,7 +138,7 @@ def _named(
     pairs: pl.DataFrame, sought: pl.Series, release: Cohort, signals: Signals, config: Config
 ) -> pl.DataFrame:
     pieces = read_pieces(release, Signals({}, signals.daily), config.wear, described="none")
-    records = pl.concat(piece.people for piece in pieces)
+    records = pl.concat(piece.participants for piece in pieces)
     return pairs.with_columns(known=sought.gather(pairs["person"]), candidate=records.gather(pairs["record"]))
 
 

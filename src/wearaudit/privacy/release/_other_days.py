@@ -13,22 +13,21 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from wearaudit._arrays import Indices, Matrix
+from wearaudit._arrays import Floats, Indices, Matrix
 from wearaudit.privacy.attack import (
     Attacker,
     Recordings,
     fit_attacker,
     held_out_scores,
-    person_weights,
+    participant_weights,
     places,
     score_blocks,
-    without_owner,
+    without_true_match,
 )
-from wearaudit.stats import Floats
 
 _PROBE_DAYS = (1, 3, 7, 14, 28)
 _PROBES = 600
-_FEWEST_PEOPLE = 6
+_FEWEST_PARTICIPANTS = 6
 _LARGEST_LOG_RATIO = 50
 # A wide normal prior on the slopes, so that a flawless calibration does not give certainty.
 _SLOPE_SPREAD = 5.0
@@ -45,12 +44,12 @@ def other_days_evidence(
     top: int,
     seed: int,
 ) -> tuple[pl.DataFrame, Floats] | None:
-    """Return each `person` and `record` with a likelihood ratio, `other`, and each person's sum of them all.
+    """Return each `participant` and `record` with a likelihood ratio, `other`, and their sum by person.
 
     The pairs are each person's `top` records and those in `wanted`. The result is None if too few people in
     the `sample` of the release have two days to calibrate on. `n_known` is the usual number of known days.
     """
-    if sample.n_people < _FEWEST_PEOPLE:
+    if sample.n_participants < _FEWEST_PARTICIPANTS:
         return None
     calibration, attacker = (
         ScoreCalibration.fit(sample, attackers, n_known, seed),
@@ -59,7 +58,7 @@ def other_days_evidence(
     templates = np.vstack([attacker.templates(piece) for piece in release])
     pairs, totals, first = [], [], 0
     for piece in known:
-        n_days = np.bincount(piece.person)
+        n_days = np.bincount(piece.participant)
         for rows, scores in score_blocks(attacker.probes(piece), templates):
             logs = calibration.log_ratios(scores, n_days[rows])
             logs -= np.maximum(logs.max(axis=1, keepdims=True) - _LARGEST_LOG_RATIO, 0)
@@ -69,8 +68,10 @@ def other_days_evidence(
             np.put_along_axis(chosen, best, True, axis=1)
             here = wanted.filter(pl.col("person").is_between(first, first + len(ratios) - 1))
             chosen[here["person"].to_numpy() - first, here["record"].to_numpy()] = True
-            person, record = np.nonzero(chosen)
-            pairs.append(pl.DataFrame({"person": first + person, "record": record, "other": ratios[chosen]}))
+            participant, record = np.nonzero(chosen)
+            pairs.append(
+                pl.DataFrame({"person": first + participant, "record": record, "other": ratios[chosen]})
+            )
             totals.append(ratios.sum(axis=1))
             first += len(ratios)
     return pl.concat(pairs), np.concatenate(totals)
@@ -100,15 +101,17 @@ class ScoreCalibration:
     def fit(cls, sample: Recordings, attackers: Sequence[Attacker], n_known: int, seed: int) -> Self:
         """Fit a line for each number of days that enough people have, up to about `n_known`."""
         # Few days are held back, so that the rest are nearly the records that will be searched.
-        place, total = places(sample.person)
+        place, total = places(sample.participant)
         held_back = next((days for days in _PROBE_DAYS if days >= max(n_known, 7)), _PROBE_DAYS[-1])
         sample = replace(sample, earlier=place < np.maximum(total - held_back, total // 2))
-        n_later = np.sort(np.bincount(sample.person[~sample.earlier]))
-        lengths = [days for days in _PROBE_DAYS if days <= min(np.median(n_later), n_later[-_FEWEST_PEOPLE])]
+        n_later = np.sort(np.bincount(sample.participant[~sample.earlier]))
+        lengths = [
+            days for days in _PROBE_DAYS if days <= min(np.median(n_later), n_later[-_FEWEST_PARTICIPANTS])
+        ]
         trials = held_out_scores(
             sample, np.ones_like(sample.earlier), lengths, attackers, seed=seed, n_probes=_PROBES
         )
-        return cls(np.array(lengths), np.array([_fit(scores, owner) for scores, owner in trials]))
+        return cls(np.array(lengths), np.array([_fit(scores, participant) for scores, participant in trials]))
 
     def log_ratios(self, scores: Matrix, n_days: Indices) -> Floats:
         """Return the log likelihood ratios. More days than were calibrated count as the most that were."""
@@ -116,13 +119,13 @@ class ScoreCalibration:
         return np.asarray(np.einsum("tp,tpr->pr", lines, _standing(scores)))
 
 
-def _fit(scores: Matrix, owner: Indices) -> Floats:
+def _fit(scores: Matrix, participant: Indices) -> Floats:
     """Maximise the probability of the right answer, a record or none, with each person weighing one."""
     from scipy.optimize import minimize
 
-    present, absent = _standing(scores), _standing(without_owner(scores, owner))
-    weight = person_weights(owner)
-    own = present[:, np.arange(len(owner)), owner] @ weight
+    present, absent = _standing(scores), _standing(without_true_match(scores, participant))
+    weight = participant_weights(participant)
+    own = present[:, np.arange(len(participant)), participant] @ weight
     penalty = np.array([1, 1, 1, 0]) / _SLOPE_SPREAD**2
 
     def loss(line: Floats) -> tuple[float, Floats]:

@@ -77,7 +77,7 @@ def release_cohort(
         sentences += account.contents(cohort, candidates, plan, roster, written)
         return WrittenRelease(written, plan, [Skipped(SECTION, reason, remedy, cohort.name)], sentences)
 
-    usual_limit = 1 / len(candidates.people) + config.privacy.accepted_excess
+    usual_limit = 1 / len(candidates.participants) + config.privacy.accepted_excess
     judge = RiskLimit(candidates, config, usual_limit if max_risk is None else max_risk, attackers)
     if not settings.defence:
         plan, likely_error = judge.mildest(plan)
@@ -166,14 +166,14 @@ def _write(
     exact_means: bool = False,
 ) -> tuple[Cohort, MeanError]:
     """Write one draw of the release, and return it with the largest error in its own means."""
-    if roster.people.is_empty():
+    if roster.participants.is_empty():
         raise InputError(
             f"Too few people have days to release under this defence ({plan.name}). Ask for fewer days."
         )
     secret, errors = Secret.from_key(key), []
 
     def check(written: Cohort) -> None:
-        shown = signal_means(written, secret.pseudonyms(candidates.people))
+        shown = signal_means(written, secret.pseudonyms(candidates.participants))
         errors.append(worst_mean_error(candidates, plan, shown, plan.attributes, config.min_group))
         if exact_means and (errors[0].size.value or 0) > MOST_MEAN_ERROR:
             raise _InexactMeansError(errors[0].size.value)
@@ -184,7 +184,7 @@ def _write(
 
 def _risk_rows(judge: RiskLimit, plan: ReleasePlan, keys: dict[str, Any]) -> Iterator[Estimate]:
     trial, risks = judge.trial(plan), {threat: judge.risk(plan, threat) for threat in THREATS}
-    sampled = sample_note(len(trial.people), trial.roster.people.height)
+    sampled = sample_note(len(trial.participants), trial.roster.participants.height)
     # A limit of 100% is none, and everything would be called within it.
     mean_band, band = (
         Band(None, limit) if limit < 1 else None for limit in (judge.limit, EXPOSURE_FACTOR * judge.limit)

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from wearaudit._arrays import Flags, Indices
-from wearaudit.stats import Floats, Statistic, ratio_of_sums
+from wearaudit._arrays import Flags, Floats, Indices
+from wearaudit.stats import Statistic, ratio_of_sums
 
 Threat = Literal["same_period", "other_period"]
 
@@ -23,12 +23,12 @@ class Attempts:
     Attributes
     ----------
     found
-        The probability that the first guess is the window's `person`. It is under 1 in a tie.
+        The probability that the first guess is the window's `participant`. It is under 1 in a tie.
     answers
         By kept label and answer, which windows hold that answer.
     """
 
-    person: Indices
+    participant: Indices
     found: Floats
     n_days: int
     n_records: int
@@ -37,16 +37,18 @@ class Attempts:
 
 @dataclass(frozen=True)
 class Risk:
-    """An attack's success over several draws of a release. People are numbered below `n_people`."""
+    """An attack's success over several draws of a release. People are numbered below `n_participants`."""
 
     draws: Sequence[Attempts]
-    n_people: int
+    n_participants: int
 
     @classmethod
-    def worst(cls, draws: Sequence[Mapping[str, Attempts]], n_people: int, min_group: int) -> Self | None:
+    def worst(
+        cls, draws: Sequence[Mapping[str, Attempts]], n_participants: int, min_group: int
+    ) -> Self | None:
         """Return the most successful attack that ran on every draw, or None if none sought enough people."""
         names = [name for name in draws[0] if all(name in draw for draw in draws)]
-        risks = [cls([draw[name] for draw in draws], n_people) for name in names]
+        risks = [cls([draw[name] for draw in draws], n_participants) for name in names]
         shown = [risk for risk in risks if risk.top1.n_participants >= max(min_group, 2)]
         return max(shown, key=lambda risk: risk.top1.value - risk.chance, default=None)
 
@@ -61,23 +63,23 @@ class Risk:
         for draw in self.draws:
             used = slice(None) if answer is None else draw.answers[answer]
             found, tried = (
-                np.bincount(draw.person[used], w, self.n_people) for w in (draw.found[used], None)
+                np.bincount(draw.participant[used], w, self.n_participants) for w in (draw.found[used], None)
             )
             rates.append(np.ma.divide(found, tried))
         return np.ma.stack(rates)
 
     @cached_property
-    def _by_person(self) -> np.ma.MaskedArray:
+    def _by_participant(self) -> np.ma.MaskedArray:
         return np.ma.masked_array(self._rates().mean(axis=0))
 
     @cached_property
     def top1(self) -> Statistic:
         """The share of people found at the first guess."""
-        return _mean(self._by_person)
+        return _mean(self._by_participant)
 
     def among(self, members: Flags) -> Statistic:
         """Return the share of some people who are found."""
-        return _mean(self._by_person, members).among(self.top1)
+        return _mean(self._by_participant, members).among(self.top1)
 
     def by_answer(self) -> dict[tuple[str, str], Statistic]:
         """Return the share found from known days that hold each answer to a kept label."""
@@ -93,18 +95,18 @@ class Risk:
         ----------
         Louis (1984), Estimating a population of parameter values using Bayes and empirical Bayes methods.
         """
-        rates, own, mean = self._rates(), self._by_person, self.top1.value
+        rates, own, mean = self._rates(), self._by_participant, self.top1.value
         if len(rates) > 1 and own.var() > 0:
             luck = np.ma.filled((rates.var(axis=0, ddof=1) / rates.count(axis=0)).mean(), 0)
             own = mean + math.sqrt(max(1 - luck / own.var(), 0)) * (own - mean)
         count = max(math.ceil(own.count() / 10), min_group)
         return _mean(
-            own, np.isin(np.arange(self.n_people), np.argsort(-own.filled(-1), kind="stable")[:count])
+            own, np.isin(np.arange(self.n_participants), np.argsort(-own.filled(-1), kind="stable")[:count])
         )
 
 
-def _mean(by_person: np.ma.MaskedArray, members: Flags | bool = True) -> Statistic:
-    return ratio_of_sums(by_person.filled(0), ~np.ma.getmaskarray(by_person) & members)
+def _mean(by_participant: np.ma.MaskedArray, members: Flags | bool = True) -> Statistic:
+    return ratio_of_sums(by_participant.filled(0), ~np.ma.getmaskarray(by_participant) & members)
 
 
 def upper_limit(risk: Risk | None) -> float:

@@ -9,13 +9,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wearaudit._arrays import Flags, Indices
+from wearaudit._arrays import Flags, Floats, Indices
 from wearaudit.cohort import RECORDED_TWICE, Cohort, GroupedCohort
 from wearaudit.groups import POOLED, UNKNOWN
 from wearaudit.privacy.release._anonymity import k_anonymous
 from wearaudit.privacy.release._defences import releasable_days, run_starts
 from wearaudit.privacy.release._plan import ReleasePlan
-from wearaudit.stats import Floats
 
 _RARE_WEEKDAY = 0.05
 
@@ -25,8 +24,10 @@ def counted_once(study: GroupedCohort) -> Cohort:
 
     Those would let noise be averaged away, and pass for other people among whom their owner hides.
     """
-    people = study.enrolled.participants["participant"]
-    return study.enrolled.subset(people.filter(~people.is_in(study.left_out[RECORDED_TWICE].implode())))
+    participants = study.enrolled.participants["participant"]
+    return study.enrolled.subset(
+        participants.filter(~participants.is_in(study.left_out[RECORDED_TWICE].implode()))
+    )
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,9 @@ class Candidates:
     groups: Mapping[tuple[str, str], Flags]
 
     @classmethod
-    def of(cls, study: GroupedCohort, people: pl.Series | None = None) -> Self:
-        """Take some `people`, or else everyone."""
-        cohort = counted_once(study) if people is None else study.enrolled.subset(people)
+    def of(cls, study: GroupedCohort, participants: pl.Series | None = None) -> Self:
+        """Take some `participants`, or else everyone."""
+        cohort = counted_once(study) if participants is None else study.enrolled.subset(participants)
         everyone, grouped = cohort.participants["participant"], study.participants["participant"]
         groups = {
             (attribute, group): everyone.is_in(grouped.gather(rows).implode()).to_numpy()
@@ -55,7 +56,7 @@ class Candidates:
         return cls(cohort, groups)
 
     @property
-    def people(self) -> pl.Series:
+    def participants(self) -> pl.Series:
         """Their identifiers."""
         return self.cohort.participants["participant"]
 
@@ -67,7 +68,7 @@ class Candidates:
     @cached_property
     def means(self) -> dict[str, Floats]:
         """Each participant's true mean of every signal."""
-        return signal_means(self.cohort, self.people)
+        return signal_means(self.cohort, self.participants)
 
     @cached_property
     def _counts(self) -> pl.DataFrame:
@@ -87,16 +88,16 @@ class Candidates:
         """How many daily values of each signal they have in all."""
         return self._counts.drop("participant").sum().row(0, named=True)
 
-    def codes(self, people: pl.Series) -> Indices:
+    def codes(self, participants: pl.Series) -> Indices:
         """Return the numbers of some of them."""
-        return self.people.search_sorted(people).to_numpy().astype(np.intp)
+        return self.participants.search_sorted(participants).to_numpy().astype(np.intp)
 
 
-def signal_means(cohort: Cohort, people: pl.Series) -> dict[str, Floats]:
-    """Return the mean of every daily signal for each of `people`, or NaN."""
+def signal_means(cohort: Cohort, participants: pl.Series) -> dict[str, Floats]:
+    """Return the mean of every daily signal for each of `participants`, or NaN."""
     signals = pl.selectors.by_name(cohort.daily_signals)
     means = pl.concat(bucket.daily().group_by("participant").agg(signals.mean()) for bucket in cohort.buckets)
-    means = people.to_frame("participant").join(means, "participant", "left", maintain_order="left")
+    means = participants.to_frame("participant").join(means, "participant", "left", maintain_order="left")
     return {name: means[name].cast(pl.Float64).to_numpy() for name in cohort.daily_signals}
 
 
@@ -112,7 +113,7 @@ class Roster:
         The weekdays on which an unbroken run may start, in order of preference. Empty allows any.
     """
 
-    people: pl.DataFrame
+    participants: pl.DataFrame
     weekdays: tuple[int, ...] = ()
 
     @classmethod
@@ -125,17 +126,19 @@ class Roster:
         weekdays = _common_weekdays(starts, k) if plan.defence.unbroken else ()
         if weekdays:
             starts = starts.filter(pl.col("weekday").is_in(weekdays))
-        people = cohort.participants.select("participant", *map(pl.selectors.by_name, plan.attributes))
-        people = people.filter(pl.col("participant").is_in(starts["participant"].implode()))
-        if plan.attributes and people.height < k <= cohort.manifest.n_participants:
-            return cls(people.clear(), weekdays)
+        participants = cohort.participants.select("participant", *map(pl.selectors.by_name, plan.attributes))
+        participants = participants.filter(pl.col("participant").is_in(starts["participant"].implode()))
+        if plan.attributes and participants.height < k <= cohort.manifest.n_participants:
+            return cls(participants.clear(), weekdays)
         # Guessing within classes finds one person in each, which may use a quarter of the risk. Three
         # classes hold two values and the blanks.
-        return cls(k_anonymous(people, k, most_classes=max(limit * people.height / 4, 3)), weekdays)
+        return cls(
+            k_anonymous(participants, k, most_classes=max(limit * participants.height / 4, 3)), weekdays
+        )
 
     def left_out(self, candidates: Candidates) -> Flags:
         """Mark the candidates who are not released."""
-        return ~candidates.people.is_in(self.people["participant"].implode()).to_numpy()
+        return ~candidates.participants.is_in(self.participants["participant"].implode()).to_numpy()
 
 
 def _common_weekdays(starts: pl.DataFrame, k: int) -> tuple[int, ...]:

@@ -13,17 +13,16 @@ import numpy as np
 import polars as pl
 from scipy.special import gammaincc, gammaln, polygamma
 
-from wearaudit._arrays import Indices
+from wearaudit._arrays import Floats, Indices
 from wearaudit.privacy.attack import (
     DAILY,
     KnownWindows,
     Recordings,
     concatenate,
     known_windows,
-    person_weights,
+    participant_weights,
     windows_of,
 )
-from wearaudit.stats import Floats
 
 _RIVALS = 40
 _FRONT = 3
@@ -79,7 +78,7 @@ class SameDays:
         The length of a window, and the degrees of freedom of the owner's squared distance.
     """
 
-    owner: Indices
+    participant: Indices
     records: Indices
     logs: Floats
     rarity: Floats
@@ -95,23 +94,25 @@ class SameDays:
 
     def totals(self) -> Floats:
         """Return, by person and blur, the likelihood ratio of one of their windows' being released."""
-        weight, columns = person_weights(self.owner), []
+        weight, columns = participant_weights(self.participant), []
         for blur in self.blurs:
             unlisted = gammaincc(self.n_days / 2, self.n_days / 2 * np.exp(self.logs[:, -1] - blur))
-            columns.append(np.bincount(self.owner, weight * (self._ratios(blur).sum(axis=1) + unlisted)))
+            columns.append(
+                np.bincount(self.participant, weight * (self._ratios(blur).sum(axis=1) + unlisted))
+            )
         return np.column_stack(columns)
 
     def pairs(self, shares: Floats) -> pl.DataFrame:
         """Return `listed` with each pair's ratio as `same`, given each person's prior over the blurs."""
-        priors = shares[self.owner] * person_weights(self.owner)[:, None]
+        priors = shares[self.participant] * participant_weights(self.participant)[:, None]
         ratios = sum(self._ratios(blur) * priors[:, [at]] for at, blur in enumerate(self.blurs))
         return self.listed.with_columns(same=np.ravel(ratios))
 
     @property
     def listed(self) -> pl.DataFrame:
-        """The `person` and `record` of each pair that has a ratio, once for each window."""
-        person = self.owner.repeat(self.records.shape[1])
-        return pl.DataFrame({"person": person, "record": self.records.ravel()})
+        """The `participant` and `record` of each pair that has a ratio, once for each window."""
+        participant = self.participant.repeat(self.records.shape[1])
+        return pl.DataFrame({"person": participant, "record": self.records.ravel()})
 
 
 def same_days_evidence(
@@ -128,7 +129,7 @@ def same_days_evidence(
     n_days
         The days in the whole release.
     """
-    n_known, n_released = (int(np.median(np.bincount(side.person))) for side in (known, sample))
+    n_known, n_released = (int(np.median(np.bincount(side.participant))) for side in (known, sample))
     short, long = min(_SHORT_WINDOW, n_released), min(_LONG_WINDOW, n_known, n_released)
     found = _search(known, release(), sample, n_days, short)
     yield found
@@ -141,8 +142,8 @@ def _search(
 ) -> SameDays:
     stubs = known_windows(known, length)
     # A shortened record may hold any part of what is known, so there are as many windows as time allows.
-    most = max(_PLACEMENTS // (max(length, _SHORT_WINDOW) * max(n_days, 300) * known.n_people), 1)
-    windows = np.concatenate([windows_of(known.person, length, most=most), stubs[stubs[:, -1] < 0]])
+    most = max(_PLACEMENTS // (max(length, _SHORT_WINDOW) * max(n_days, 300) * known.n_participants), 1)
+    windows = np.concatenate([windows_of(known.participant, length, most=most), stubs[stubs[:, -1] < 0]])
     slider = KnownWindows.of(concatenate([known, sample]), windows)
     distances, records = _nearest(slider, release)
     least = _rounding_error(sample, slider)
@@ -156,7 +157,7 @@ def _search(
     # At a heavier blur the owner is seldom near the front, and habits tell more.
     heaviest = max(np.median(logs[:, -1]), np.log(least) + 1)
     blurs = np.arange(np.log(least), heaviest, spread / 2)
-    return SameDays(known.person[windows[:, 0]], records[:, :-1], logs, rarity, blurs, length)
+    return SameDays(known.participant[windows[:, 0]], records[:, :-1], logs, rarity, blurs, length)
 
 
 def _variances(slider: KnownWindows) -> Floats:
@@ -178,11 +179,11 @@ def _nearest(slider: KnownWindows, release: Iterable[Recordings]) -> tuple[Float
             best = np.argpartition(merged, _RIVALS - 1, axis=1)[:, :_RIVALS]
             earlier = np.take_along_axis(records[rows], best.clip(max=_RIVALS - 1), axis=1)
             records[rows] = np.where(
-                best < _RIVALS, earlier, n_records + piece.person[(best - _RIVALS).clip(0)]
+                best < _RIVALS, earlier, n_records + piece.participant[(best - _RIVALS).clip(0)]
             )
             distances[rows] = np.take_along_axis(merged, best, axis=1)
-        n_records += piece.n_people
-        n_placements += np.maximum(np.bincount(piece.person) - slider.windows.shape[1] + 1, 1).sum()
+        n_records += piece.n_participants
+        n_placements += np.maximum(np.bincount(piece.participant) - slider.windows.shape[1] + 1, 1).sum()
     # Only the nearest few of a small release count as a tail.
     order = distances.argsort(axis=1, kind="stable")[:, : max(n_placements // 10, min(n_placements, 8))]
     return np.take_along_axis(distances, order, axis=1), np.take_along_axis(records, order, axis=1)

@@ -30,14 +30,16 @@ class Secret:
             raise InputError(f"The key could be guessed. Give at least {_SHORTEST_KEY} random bytes.")
         return cls(hashlib.sha256(key).digest())
 
-    def draw(self, people: pl.Series, purpose: bytes) -> pl.Series:
+    def draw(self, participants: pl.Series, purpose: bytes) -> pl.Series:
         """Return 64 random bits for each person, unrelated between purposes."""
         digests = (
             hashlib.blake2b(name.encode(), key=self.key, person=purpose, digest_size=8).digest()
-            for name in people
+            for name in participants
         )
         return pl.Series([int.from_bytes(digest) for digest in digests], dtype=pl.UInt64)
 
-    def pseudonyms(self, people: pl.Series) -> pl.Series:
+    def pseudonyms(self, participants: pl.Series) -> pl.Series:
         """Return fresh identifiers. A letter leads, so that no spreadsheet takes one for a number."""
-        return pl.Series([f"p{bits:016x}" for bits in self.draw(people, b"identifier")], dtype=pl.String)
+        return pl.Series(
+            [f"p{bits:016x}" for bits in self.draw(participants, b"identifier")], dtype=pl.String
+        )

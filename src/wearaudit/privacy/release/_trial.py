@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit._arrays import Indices
+from wearaudit._arrays import Floats, Indices
 from wearaudit.cohort import DAY_KEYS, Bucket
 from wearaudit.config import Config
-from wearaudit.privacy.attack import Attacker, check_linkage, people_who_fit
+from wearaudit.privacy.attack import Attacker, check_linkage, participants_who_fit
 from wearaudit.privacy.release._defences import (
     blurred,
     chosen_days,
@@ -28,7 +28,7 @@ from wearaudit.privacy.release._recognition import other_period_attempts, side_b
 from wearaudit.privacy.release._risk import Attempts, Risk, Threat
 from wearaudit.privacy.release._roster import Candidates, Roster
 from wearaudit.privacy.release._secret import Secret
-from wearaudit.stats import Floats, sample_people
+from wearaudit.stats import sample_participants
 
 _FEWEST_A_CLASS = 60
 
@@ -39,7 +39,7 @@ class Trial:
 
     Attributes
     ----------
-    people, classes
+    participants, classes
         The sample, and a number for each one's released attributes, which the attacker knows.
     days
         Their releasable days.
@@ -48,7 +48,7 @@ class Trial:
     candidates: Candidates
     plan: ReleasePlan
     roster: Roster
-    people: pl.Series
+    participants: pl.Series
     classes: Indices
     buckets: list[Bucket]
     days: pl.DataFrame
@@ -71,24 +71,24 @@ class Trial:
         cohort = candidates.cohort
         check_linkage(cohort)
         roster = Roster.of(cohort, plan, config.privacy.release.k, limit=limit)
-        size = people_who_fit(
+        size = participants_who_fit(
             cohort, {name: plan.seconds[name] for name in plan.intraday}, plan.signals, config
         )
         if plan.attributes:
-            people, classes = _smallest_classes(roster.people, size, config.seed).get_columns()
+            participants, classes = _smallest_classes(roster.participants, size, config.seed).get_columns()
         else:
-            people = sample_people(roster.people["participant"], size, seed=config.seed)
-            classes = pl.zeros(len(people), eager=True)
-        buckets = cohort.subset(people).buckets
+            participants = sample_participants(roster.participants["participant"], size, seed=config.seed)
+            classes = pl.zeros(len(participants), eager=True)
+        buckets = cohort.subset(participants).buckets
         days = pl.concat(releasable_days(bucket, plan) for bucket in buckets)
         labels = pl.concat(bucket.labels() for bucket in buckets)
         numbers = classes.to_numpy().astype(np.intp)
-        return cls(candidates, plan, roster, people, numbers, buckets, days, labels, config, attackers)
+        return cls(candidates, plan, roster, participants, numbers, buckets, days, labels, config, attackers)
 
     @cached_property
     def codes(self) -> Indices:
         """The sample's numbers among the candidates."""
-        return self.candidates.codes(self.people)
+        return self.candidates.codes(self.participants)
 
     def chosen(self, draw: int) -> tuple[pl.DataFrame, ReleasedDays]:
         """Return the true values of the days that one draw releases, as a table and as arrays."""
@@ -113,23 +113,23 @@ class Trial:
             return None
         attack = self._same_period if threat == "same_period" else self._other_period
         attempts = [attack(plan, draw) for draw in (draws if plan.random else draws[:1])]
-        return Risk.worst(attempts, len(self.people), self.config.min_group)
+        return Risk.worst(attempts, len(self.participants), self.config.min_group)
 
     def _shown(self, days: pl.DataFrame) -> ReleasedDays:
-        person = self.people.search_sorted(days["participant"]).to_numpy().astype(np.intp)
+        participant = self.participants.search_sorted(days["participant"]).to_numpy().astype(np.intp)
         day, values = days["day"].to_numpy().astype(np.intp), self.values(days)
-        offset = day - day[np.searchsorted(person, person)]
+        offset = day - day[np.searchsorted(participant, participant)]
         weekday = days.get_column("weekday", default=pl.zeros(len(day), eager=True)).to_numpy()
-        shape = _hashes(np.column_stack([self.classes[person], offset, weekday, np.isnan(values)]))
+        shape = _hashes(np.column_stack([self.classes[participant], offset, weekday, np.isnan(values)]))
         answers = {}
         if self.plan.labels:
             labels = chosen_labels(self.labels, self.plan, days)
-            owner = self.people.search_sorted(labels["participant"]).to_numpy().astype(np.intp)
+            labelled = self.participants.search_sorted(labels["participant"]).to_numpy().astype(np.intp)
             # An answer on a day without signals is known with the last day before it that has some.
             rows = np.searchsorted(
-                person * 2**32 + day, owner * 2**32 + labels["day"].to_numpy(), side="right"
+                participant * 2**32 + day, labelled * 2**32 + labels["day"].to_numpy(), side="right"
             )
-            rows = np.maximum(rows - 1, np.searchsorted(person, owner))
+            rows = np.maximum(rows - 1, np.searchsorted(participant, labelled))
             given = labels.drop(DAY_KEYS).cast(pl.Float64).to_numpy()
             np.add.at(
                 shape,
@@ -139,7 +139,7 @@ class Trial:
             for name, column in zip(self.plan.labels, given.T, strict=True):
                 for answer, value in {"yes": 1, "no": 0}.items() if labels[name].dtype.is_integer() else ():
                     answers[name, answer] = np.bincount(rows[column == value], minlength=len(day)) > 0
-        return ReleasedDays(person, offset, values, shape, answers)
+        return ReleasedDays(participant, offset, values, shape, answers)
 
     def _same_period(self, plan: ReleasePlan, draw: int) -> dict[str, Attempts]:
         (table, days), released = self.chosen(draw), self.values(self.released(plan, draw))
@@ -180,7 +180,7 @@ class Trial:
             released, known = (
                 side.join(answers, DAY_KEYS, "left", maintain_order="left") for side in (released, known)
             )
-        both = side_by_side(released, known, self.people, plan, self.buckets, self.config)
+        both = side_by_side(released, known, self.participants, plan, self.buckets, self.config)
         return other_period_attempts(
             both, self.classes, self.config, self.attackers, seed=self.config.seed + draw
         )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from wearaudit._arrays import Flags
+from wearaudit._arrays import Flags, Floats
 from wearaudit.cohort import DAY_KEYS
 from wearaudit.features import baseline_features, latest_day
 from wearaudit.models import Examples, FoldSplit, Learner, cross_fit
@@ -17,14 +17,13 @@ from wearaudit.privacy.release._roster import Candidates
 from wearaudit.privacy.release._trial import Trial
 from wearaudit.stats import (
     Estimate,
-    Floats,
     Interval,
     Statistic,
     assign_folds,
     auroc,
     difference,
     estimate,
-    person_codes,
+    participant_codes,
     ratio_of_sums,
 )
 
@@ -47,7 +46,7 @@ def information_kept(trial: Trial, plan: ReleasePlan) -> float:
             varies = np.ptp(true) > 0 and np.ptp(shown) > 0
             likeness = max(np.corrcoef(true, shown)[0, 1], 0) ** 2 if varies else float(np.ptp(true) == 0)
             kept += likeness * min(
-                len(true) * trial.roster.people.height / len(trial.people) / n_values[name], 1
+                len(true) * trial.roster.participants.height / len(trial.participants) / n_values[name], 1
             )
     return round(float(kept / max(len(n_values), 1)), 9)
 
@@ -66,7 +65,7 @@ def _groups(candidates: Candidates, attributes: Sequence[str], min_group: int) -
         " ".join(key): members for key, members in candidates.named_groups.items() if key[0] in attributes
     }
     large = {who: members for who, members in groups.items() if members.sum() >= min_group}
-    return {"everyone together": np.ones(len(candidates.people), bool), **large}
+    return {"everyone together": np.ones(len(candidates.participants), bool), **large}
 
 
 def _judged_signals(plan: ReleasePlan) -> list[str]:
@@ -116,9 +115,12 @@ def _not_negative(error: Interval) -> Interval:
 
 def tried_means(trial: Trial, plan: ReleasePlan, draw: int) -> dict[str, Floats]:
     """Return each candidate's mean of every signal in one draw, or NaN for one who is not in it."""
-    days, means = trial.chosen(draw)[1], np.full((len(trial.candidates.people), len(plan.signals)), np.nan)
+    days, means = (
+        trial.chosen(draw)[1],
+        np.full((len(trial.candidates.participants), len(plan.signals)), np.nan),
+    )
     sums, counts = days.totals(trial.values(trial.released(plan, draw)))
-    means[trial.codes[days.person[days.firsts]]] = np.ma.divide(sums, counts).filled(np.nan)
+    means[trial.codes[days.participant[days.firsts]]] = np.ma.divide(sums, counts).filled(np.nan)
     return dict(zip(plan.signals, means.T, strict=True))
 
 
@@ -148,7 +150,7 @@ def utility_rows(
     """Yield a plan's costs: to the main signal, to the means, and to the task of one of `labels`."""
     row: Callable[..., Estimate] = partial(Estimate, section, **keys)
     days, released = trial.chosen(0)[0], trial.released(plan, 0)
-    yield row("information_kept", information_kept(trial, plan), n_participants=len(trial.people))
+    yield row("information_kept", information_kept(trial, plan), n_participants=len(trial.participants))
     signal = next((name for name in plan.core if name in plan.signals), plan.signals[0])
     errors = days.select(
         "participant", error=(released[signal] - days[signal]).abs(), size=days[signal].abs()
@@ -203,12 +205,12 @@ class _Prediction:
         if table["participant"].n_unique() < _N_FOLDS:
             return Statistic.undefined(np.empty(0, np.intp))
         features = table.drop(*DAY_KEYS, "answer").cast(pl.Float32).to_numpy()
-        answer, person = table["answer"].to_numpy(), person_codes(table["participant"])
+        answer, participant = table["answer"].to_numpy(), participant_codes(table["participant"])
         trees = Learner.boosted(max_iter=30, max_leaf_nodes=6, max_bins=32)
 
         def score_fold(split: FoldSplit) -> Floats:
             truth = answer > (np.median(answer[split.train]) if self.name == _NEXT_DAY else 0)
-            log_odds = trees.fit(Examples(features, truth, person).take(split.train), seed=seed)
+            log_odds = trees.fit(Examples(features, truth, participant).take(split.train), seed=seed)
             # Each fold's model has its own base rate, which pooled scores would rank the folds by.
             rate = np.clip(truth[split.train].mean(), 1e-9, 1 - 1e-9)
             return np.column_stack(
@@ -218,4 +220,4 @@ class _Prediction:
         label, score = cross_fit(
             score_fold, assign_folds(table["participant"], _N_FOLDS, seed=seed), seed=seed
         ).T
-        return auroc(label.astype(np.int8), score, person)
+        return auroc(label.astype(np.int8), score, participant)

@@ -36,7 +36,7 @@ def write_release(
     check: Callable[[Cohort], None] | None = None,
 ) -> Cohort:
     """Store the people of the roster as the plan defends them. `record` holds the measured risk."""
-    cohort, people = candidates.cohort.subset(roster.people["participant"]), roster.people
+    cohort, participants = candidates.cohort.subset(roster.participants["participant"]), roster.participants
     ranges = {signal: list(plan.ranges[signal]) for signal in plan.signals if signal in plan.ranges}
     public = {"defence": plan.defence.model_dump(mode="json", exclude={"drop_signals"}), "ranges": ranges}
     facts = {
@@ -59,7 +59,10 @@ def write_release(
                 declared = (declared or DeclaredSignal(name=signal)).model_copy(update={"noisy": True})
             if declared:
                 yield declared
-        yield Piece("participants", people.with_columns(participant=secret.pseudonyms(people["participant"])))
+        yield Piece(
+            "participants",
+            participants.with_columns(participant=secret.pseudonyms(participants["participant"])),
+        )
         for bucket in cohort.buckets:
             yield from _pieces(bucket, plan, roster, secret)
 

@@ -11,7 +11,7 @@ from wearaudit.privacy.summaries._sums import (
     Summaries,
     divide,
     mean_of_known,
-    n_people,
+    n_participants,
     pooled_correlation,
     select,
 )
@@ -23,7 +23,7 @@ __all__ = [
     "divide",
     "label_phases",
     "mean_of_known",
-    "n_people",
+    "n_participants",
     "pooled_correlation",
     "select",
     "summarise",

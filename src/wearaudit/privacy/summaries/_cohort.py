@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.cohort import DAY_KEYS, MOVEMENT, RESTING, SIGNALS, Bucket, Cohort
 from wearaudit.execution import Runner
 from wearaudit.privacy.summaries._days import DayRows, summarise_labels, summarise_signals
 from wearaudit.privacy.summaries._hours import summarise_hours
 from wearaudit.privacy.summaries._sums import Summaries
-from wearaudit.stats import Codes, Floats
 
 _MAIN_SIGNALS = (*MOVEMENT, RESTING, "sleep_minutes")
 _MOST_SIGNALS = 16
@@ -46,7 +46,7 @@ def summarise_shared(cohorts: Sequence[Cohort], runner: Runner) -> list[Summarie
 
 
 def _summarise_bucket(bucket: Bucket, signals: list[str], hourly: list[str], labels: list[str]) -> Summaries:
-    people = bucket.participants()["participant"]
+    participants = bucket.participants()["participant"]
     days = bucket.daily().filter(pl.any_horizontal(pl.col(name).is_not_null() for name in signals))
     if labels:
         answers = bucket.labels().select(*DAY_KEYS, *(pl.col(name).alias(f"\0{name}") for name in labels))
@@ -56,8 +56,8 @@ def _summarise_bucket(bucket: Bucket, signals: list[str], hourly: list[str], lab
     if bucket.manifest.has_weekday:
         weekday = _numbers(days["weekday"]) - 1
     rows = DayRows(
-        size=len(people),
-        person=_places(days["participant"], people),
+        size=len(participants),
+        participant=_places(days["participant"], participants),
         day=days["day"].to_numpy().astype(np.int64),
         weekday=weekday,
         signals={name: _numbers(days[name]) for name in signals},
@@ -65,7 +65,7 @@ def _summarise_bucket(bucket: Bucket, signals: list[str], hourly: list[str], lab
     )
     summaries = summarise_signals(rows)
     summaries |= summarise_labels(rows, summaries)
-    grids = {name: _grid(bucket, name, rows, people) for name in hourly}
+    grids = {name: _grid(bucket, name, rows, participants) for name in hourly}
     return summaries | summarise_hours(rows, grids, [name for name in hourly if bucket.signal(name).count])
 
 
@@ -74,16 +74,18 @@ def _numbers(values: pl.Series) -> Floats:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _places(participants: pl.Series, people: pl.Series) -> Codes:
-    return participants.cast(pl.Enum(people)).to_physical().to_numpy().astype(np.intp)
+def _places(participants: pl.Series, everyone: pl.Series) -> Codes:
+    return participants.cast(pl.Enum(everyone)).to_physical().to_numpy().astype(np.intp)
 
 
-def _grid(bucket: Bucket, signal: str, rows: DayRows, people: pl.Series) -> NDArray[np.float32]:
+def _grid(bucket: Bucket, signal: str, rows: DayRows, participants: pl.Series) -> NDArray[np.float32]:
     """Return 24 values for each of the rows."""
     grid = np.full((len(rows.day), 24), np.nan, np.float32)
     slots = bucket.readings(signal).slots(3600)
     values = slots.total if bucket.signal(signal).count else slots.total / slots.n_readings
-    position = rows.position_of(_places(slots.people, people)[slots.person], slots.slot // 24)
+    position = rows.position_of(
+        _places(slots.participants, participants)[slots.participant], slots.slot // 24
+    )
     row = np.searchsorted(rows.position, position)
     found = np.append(rows.position, np.iinfo(np.int64).max)[row] == position
     grid[row[found], slots.slot[found] % 24] = values[found]

@@ -7,17 +7,17 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.privacy.summaries._sums import Summaries, divide, person_means, person_sums, products
-from wearaudit.stats import Codes, Floats
+from wearaudit._arrays import Codes, Floats
+from wearaudit.privacy.summaries._sums import Summaries, divide, participant_means, participant_sums, products
 
 _DAYS_BEFORE, _DAYS_AFTER = 3, 7
 # Further apart than any two days, so that no step of a few days leads from one participant to another.
-_PERSON_STRIDE = 2**32
+_PARTICIPANT_STRIDE = 2**32
 
 
 @dataclass(frozen=True)
 class DayRows:
-    """The days of `size` participants, sorted by `person` (a row number) and `day`.
+    """The days of `size` participants, sorted by `participant` (a row number) and `day`.
 
     Attributes
     ----------
@@ -28,7 +28,7 @@ class DayRows:
     """
 
     size: int
-    person: Codes
+    participant: Codes
     day: NDArray[np.int64]
     weekday: Floats
     signals: dict[str, Floats]
@@ -37,20 +37,20 @@ class DayRows:
     @cached_property
     def position(self) -> NDArray[np.int64]:
         """An ascending number for each row, which steps by 1 between a participant's consecutive days."""
-        return self.position_of(self.person, self.day)
+        return self.position_of(self.participant, self.day)
 
     @staticmethod
-    def position_of(person: Codes, day: NDArray[np.int64]) -> NDArray[np.int64]:
+    def position_of(participant: Codes, day: NDArray[np.int64]) -> NDArray[np.int64]:
         """Return the `position` of any days."""
-        return person.astype(np.int64) * _PERSON_STRIDE + day
+        return participant.astype(np.int64) * _PARTICIPANT_STRIDE + day
 
     def means(self, values: Floats) -> Floats:
         """Average each participant's values."""
-        return person_means(self.person, values, self.size)
+        return participant_means(self.participant, values, self.size)
 
     def sums(self, values: Floats | NDArray[np.bool_]) -> Floats:
         """Add up each participant's values."""
-        return person_sums(self.person, values, self.size)
+        return participant_sums(self.participant, values, self.size)
 
 
 def summarise_signals(rows: DayRows) -> Summaries:
@@ -64,7 +64,7 @@ def summarise_signals(rows: DayRows) -> Summaries:
         departures from that mean. `lag` and `pair` hold the `products` of such departures: with the day
         before, and with another signal.
     """
-    first, end = (np.searchsorted(rows.person, np.arange(rows.size), side) for side in ("left", "right"))
+    first, end = (np.searchsorted(rows.participant, np.arange(rows.size), side) for side in ("left", "right"))
     length = np.full(rows.size, np.nan)
     has_rows = first < end
     length[has_rows] = rows.day[end[has_rows] - 1] - rows.day[first[has_rows]] + 1
@@ -73,24 +73,26 @@ def summarise_signals(rows: DayRows) -> Summaries:
     departures = {}
     for name, values in rows.signals.items():
         n_days, mean = rows.sums(~np.isnan(values)), rows.means(values)
-        departure = departures[name] = values - mean[rows.person]
+        departure = departures[name] = values - mean[rows.participant]
         before = np.where(follows, departure[:-1], np.nan)
         summaries |= {
             ("days", name): n_days,
             ("wear", name): np.where(n_days > 0, n_days / length, np.nan),
             ("mean", name): mean,
             ("variance", name): divide(rows.means(departure**2) * n_days, n_days - 1),
-            ("lag", name): products(rows.person[1:], before, departure[1:], rows.size),
+            ("lag", name): products(rows.participant[1:], before, departure[1:], rows.size),
             ("weekday", name): _by_weekday(rows, departure),
         }
     for one, other in combinations(departures, 2):
-        summaries["pair", one, other] = products(rows.person, departures[one], departures[other], rows.size)
+        summaries["pair", one, other] = products(
+            rows.participant, departures[one], departures[other], rows.size
+        )
     return summaries
 
 
 def _by_weekday(rows: DayRows, departure: Floats) -> Floats:
     known = ~np.isnan(departure + rows.weekday)
-    cell = rows.person[known] * 7 + rows.weekday[known].astype(np.intp)
+    cell = rows.participant[known] * 7 + rows.weekday[known].astype(np.intp)
     sums, n_days = (np.bincount(cell, weights, rows.size * 7) for weights in (departure[known], None))
     return divide(sums, n_days).reshape(rows.size, 7).astype(np.float32)
 
@@ -119,10 +121,10 @@ def summarise_labels(rows: DayRows, signals: Summaries) -> Summaries:
     summaries: Summaries = {}
     for label, answers in rows.labels.items():
         asked = ~np.isnan(answers)
-        positive, person = answers[asked] == 1, rows.person[asked]
+        positive, participant = answers[asked] == 1, rows.participant[asked]
         continues = np.zeros_like(positive)
-        continues[1:] = positive[:-1] & (person[:-1] == person[1:])
-        n_episodes = np.bincount(person, positive & ~continues, rows.size)
+        continues[1:] = positive[:-1] & (participant[:-1] == participant[1:])
+        n_episodes = np.bincount(participant, positive & ~continues, rows.size)
         summaries |= {
             ("asked", label): rows.sums(asked) / signals["length",],
             ("rate", label): rows.means(answers),

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Floats
 from wearaudit.privacy.summaries._days import DayRows
 from wearaudit.privacy.summaries._sums import Summaries, divide, mean_of_known, products
-from wearaudit.stats import Floats
 
 
 def summarise_hours(rows: DayRows, grids: dict[str, NDArray[Any]], counts: Collection[str]) -> Summaries:
@@ -46,7 +46,7 @@ def summarise_hours(rows: DayRows, grids: dict[str, NDArray[Any]], counts: Colle
         else:
             shape = grid - mean_of_known(grid, axis=1)[:, None]
             usual = profile = rows.means(shape)
-        departure = np.where(n_days[rows.person] > 1, shape - usual[rows.person], np.nan)
+        departure = np.where(n_days[rows.participant] > 1, shape - usual[rows.participant], np.nan)
         share_worn = divide(rows.sums(worn), n_days)
         summaries |= {
             ("hourly", name): np.minimum(divide(n_days[:, 0], rows.sums(~np.isnan(rows.signals[name]))), 1),
@@ -57,9 +57,9 @@ def summarise_hours(rows: DayRows, grids: dict[str, NDArray[Any]], counts: Colle
             ),
             ("profile", name): profile.astype(np.float32),
             ("hour_variance", name): rows.means(mean_of_known(departure**2, axis=1)),
-            ("hour_lag", name): products(rows.person, departure[:, :-1], departure[:, 1:], rows.size),
+            ("hour_lag", name): products(rows.participant, departure[:, :-1], departure[:, 1:], rows.size),
         }
         for earlier, other in departures.items():
-            summaries["hour_pair", earlier, name] = products(rows.person, other, departure, rows.size)
+            summaries["hour_pair", earlier, name] = products(rows.participant, other, departure, rows.size)
         departures[name] = departure
     return summaries

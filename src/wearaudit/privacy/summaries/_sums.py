@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.stats import Codes, Floats
+from wearaudit._arrays import Codes, Floats
 
 # A statistic's name, and then the columns that it describes, as in ("mean", "steps").
 Key = tuple[str, ...]
@@ -13,7 +13,7 @@ Key = tuple[str, ...]
 Summaries = dict[Key, NDArray[Any]]
 
 
-def n_people(summaries: Summaries) -> int:
+def n_participants(summaries: Summaries) -> int:
     """Return the number of participants."""
     return len(next(iter(summaries.values())))
 
@@ -33,29 +33,34 @@ def mean_of_known(values: Floats, axis: int = 0) -> Floats:
     return divide(np.nansum(values, axis, dtype=float), np.isfinite(values).sum(axis))
 
 
-def person_sums(person: Codes, values: NDArray[Any], size: int) -> Floats:
-    """Add up the rows of each of `size` participants. `person` is sorted."""
+def participant_sums(participant: Codes, values: NDArray[Any], size: int) -> Floats:
+    """Add up the rows of each of `size` participants. `participant` is sorted."""
     sums = np.zeros((size, *values.shape[1:]))
-    starts = np.searchsorted(person, np.arange(size + 1))
+    starts = np.searchsorted(participant, np.arange(size + 1))
     has_rows = starts[:-1] < starts[1:]
     if has_rows.any():
         sums[has_rows] = np.add.reduceat(values, starts[:-1][has_rows], dtype=float)
     return sums
 
 
-def person_means(person: Codes, values: Floats, size: int) -> Floats:
+def participant_means(participant: Codes, values: Floats, size: int) -> Floats:
     """Average each participant's values that are not NaN."""
     known = ~np.isnan(values)
-    return divide(person_sums(person, np.where(known, values, 0), size), person_sums(person, known, size))
+    return divide(
+        participant_sums(participant, np.where(known, values, 0), size),
+        participant_sums(participant, known, size),
+    )
 
 
-def products(person: Codes, first: Floats, second: Floats, size: int) -> Floats:
+def products(participant: Codes, first: Floats, second: Floats, size: int) -> Floats:
     """Return each participant's sum of products, two sums of squares, and number of complete pairs."""
     product = first * second
     complete = ~np.isnan(product)
-    cell_person = np.broadcast_to(person.reshape(-1, *[1] * (product.ndim - 1)), product.shape)[complete]
+    cell_participant = np.broadcast_to(participant.reshape(-1, *[1] * (product.ndim - 1)), product.shape)[
+        complete
+    ]
     terms = product[complete], first[complete] ** 2, second[complete] ** 2, None
-    return np.column_stack([np.bincount(cell_person, term, size) for term in terms]).astype(np.float32)
+    return np.column_stack([np.bincount(cell_participant, term, size) for term in terms]).astype(np.float32)
 
 
 def pooled_correlation(sums: Floats) -> float:

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.config import SynthesisSettings
 from wearaudit.groups import parse_band
 from wearaudit.privacy.synthesis._request import MOST_CATEGORIES
 from wearaudit.privacy.synthesis._scales import BANDS
-from wearaudit.stats import Codes, Floats
 
 _SEXES = ("female", "male")
 

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Floats
 from wearaudit.privacy.summaries import (
     DayRows,
     label_phases,
@@ -14,11 +15,10 @@ from wearaudit.privacy.summaries import (
     summarise_labels,
     summarise_signals,
 )
-from wearaudit.privacy.synthesis._draw_people import InventedPeople
+from wearaudit.privacy.synthesis._draw_participants import InventedParticipants
 from wearaudit.privacy.synthesis._estimation import Parameters
 from wearaudit.privacy.synthesis._model import StudyModel
 from wearaudit.privacy.synthesis._shapes import correlation_root, skewed, with_memory
-from wearaudit.stats import Floats
 
 _N_CALIBRATIONS = 4
 _CALIBRATED = ("lag", "pair", "weekday", "effect")
@@ -40,26 +40,28 @@ class DaySchedule:
         People by days by signals: independent normal draws.
     """
 
-    people: InventedPeople
+    participants: InventedParticipants
     rows: DayRows
     recorded: NDArray[np.bool_]
     worn: dict[str, NDArray[np.bool_]]
     luck: NDArray[np.float32]
 
 
-def record_lengths(model: StudyModel, people: InventedPeople) -> NDArray[np.int64]:
+def record_lengths(model: StudyModel, participants: InventedParticipants) -> NDArray[np.int64]:
     """Return the days from each person's first to their last."""
     if days := model.outline.request.days:
-        return np.full(people.size, days)
-    return np.asarray(np.rint(np.exp(people.traits["log_length",])), np.int64)
+        return np.full(participants.size, days)
+    return np.asarray(np.rint(np.exp(participants.traits["log_length",])), np.int64)
 
 
-def draw_layout(model: StudyModel, people: InventedPeople, rng: np.random.Generator) -> DaySchedule:
+def draw_layout(
+    model: StudyModel, participants: InventedParticipants, rng: np.random.Generator
+) -> DaySchedule:
     """Lay out the records, their gaps and their labels."""
-    lengths = record_lengths(model, people)
+    lengths = record_lengths(model, participants)
     recorded = np.arange(lengths.max()) < lengths[:, None]
-    person, day = np.nonzero(recorded)
-    day = day + rng.integers(7, size=people.size)[person]
+    participant, day = np.nonzero(recorded)
+    day = day + rng.integers(7, size=participants.size)[participant]
     # All signals share these draws, so that their gaps coincide as far as their shares allow.
     renewal, chance = rng.random((2, *recorded.shape))
     worn = {}
@@ -68,18 +70,18 @@ def draw_layout(model: StudyModel, people: InventedPeople, rng: np.random.Genera
         last = np.maximum.accumulate(np.where(renewed, np.arange(recorded.shape[1]), 0), axis=1)
         order = np.take_along_axis(chance, last, axis=1) + 1e-9 * np.arange(recorded.shape[1])
         if name == model.outline.signals[0]:
-            order[:, 0] = order[np.arange(people.size), lengths - 1] = -1
-        worn[name] = _lowest(order, recorded, people.traits["wear", name], rng)
+            order[:, 0] = order[np.arange(participants.size), lengths - 1] = -1
+        worn[name] = _lowest(order, recorded, participants.traits["wear", name], rng)
     labels = {}
     for label in model.outline.request.labels:
-        asked = _lowest(rng.random(recorded.shape), recorded, people.traits["asked", label], rng)
-        n_asked = np.bincount(person[asked], minlength=people.size)
+        asked = _lowest(rng.random(recorded.shape), recorded, participants.traits["asked", label], rng)
+        n_asked = np.bincount(participant[asked], minlength=participants.size)
         (length,) = model.parameters["episode", label]
         labels[label] = np.full(len(day), np.nan)
-        labels[label][asked] = _episodes(n_asked, people.traits["case_rate", label], length, rng)
-    rows = DayRows(people.size, person, day, (day % 7).astype(float), {}, labels)
+        labels[label][asked] = _episodes(n_asked, participants.traits["case_rate", label], length, rng)
+    rows = DayRows(participants.size, participant, day, (day % 7).astype(float), {}, labels)
     luck = rng.standard_normal((*recorded.shape, len(worn)), np.float32)
-    return DaySchedule(people, rows, recorded, worn, luck)
+    return DaySchedule(participants, rows, recorded, worn, luck)
 
 
 def _rounded(amounts: Floats, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -99,25 +101,27 @@ def _episodes(n_asked: NDArray[np.int64], rates: Floats, length: float, rng: np.
     """Return everyone's answers, one person after another, with the positive ones in runs."""
     n_positive = np.minimum(_rounded(rates * n_asked, rng), n_asked)
     n_episodes = np.where(n_positive > 0, _rounded(n_positive / length, rng), 0)
-    episode_person = np.repeat(np.arange(len(n_asked)), n_episodes)
-    number = np.arange(len(episode_person)) - (np.cumsum(n_episodes) - n_episodes)[episode_person]
-    mean_length = (n_positive / np.maximum(n_episodes, 1))[episode_person]
+    episode_participant = np.repeat(np.arange(len(n_asked)), n_episodes)
+    number = np.arange(len(episode_participant)) - (np.cumsum(n_episodes) - n_episodes)[episode_participant]
+    mean_length = (n_positive / np.maximum(n_episodes, 1))[episode_participant]
     # The positive days that have passed by each episode's start and end.
     passed = np.rint(
-        mean_length * np.where(number > 0, number + rng.uniform(-0.3, 0.3, len(episode_person)), 0)
+        mean_length * np.where(number > 0, number + rng.uniform(-0.3, 0.3, len(episode_participant)), 0)
     )
     passed_after = np.where(
-        number + 1 == n_episodes[episode_person], n_positive[episode_person], np.roll(passed, -1)
+        number + 1 == n_episodes[episode_participant], n_positive[episode_participant], np.roll(passed, -1)
     )
     # Each episode lies after its own number of negative days, with at least one between two episodes.
-    n_negative = (n_asked - n_positive)[episode_person]
-    free = np.maximum(n_negative - n_episodes[episode_person] + 2, 0)
+    n_negative = (n_asked - n_positive)[episode_participant]
+    free = np.maximum(n_negative - n_episodes[episode_participant] + 2, 0)
     earlier = np.minimum(
-        np.floor((np.sort(episode_person + rng.random(len(episode_person))) - episode_person) * free)
+        np.floor(
+            (np.sort(episode_participant + rng.random(len(episode_participant))) - episode_participant) * free
+        )
         + number,
         n_negative,
     )
-    offset = (np.cumsum(n_asked) - n_asked)[episode_person] + earlier
+    offset = (np.cumsum(n_asked) - n_asked)[episode_participant] + earlier
     starts, ends = (
         np.bincount((offset + days).astype(np.intp), minlength=n_asked.sum() + 1)
         for days in (passed, passed_after)
@@ -166,8 +170,8 @@ def draw_signals(model: StudyModel, layout: DaySchedule, settings: Parameters) -
         for label, phase in phases.items():
             shift = shift + phase @ settings["effect", label, name]
         signal = model.outline.request.signals[name]
-        mean = layout.people.traits["mean", name][rows.person]
-        spread = np.sqrt(layout.people.traits["variance", name])[rows.person]
+        mean = layout.participants.traits["mean", name][rows.participant]
+        spread = np.sqrt(layout.participants.traits["variance", name])[rows.participant]
         values = np.where(layout.worn[name], score + shift, np.nan)
         if signal.count:
             values = skewed(_standardised(rows, values), spread / np.maximum(mean, 1e-9))
@@ -178,7 +182,7 @@ def draw_signals(model: StudyModel, layout: DaySchedule, settings: Parameters) -
 
 
 def _standardised(rows: DayRows, values: Floats) -> Floats:
-    departures = values - rows.means(values)[rows.person]
+    departures = values - rows.means(values)[rows.participant]
     n_days = rows.sums(~np.isnan(values))
     variance = rows.means(departures**2) * n_days / np.maximum(n_days - 1, 1)
-    return np.asarray(departures / np.sqrt(variance + 1e-18)[rows.person])
+    return np.asarray(departures / np.sqrt(variance + 1e-18)[rows.participant])

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Floats
 from wearaudit.privacy.summaries import DayRows, mean_of_known, pooled_correlation, summarise_hours
-from wearaudit.privacy.synthesis._draw_people import InventedPeople
+from wearaudit.privacy.synthesis._draw_participants import InventedParticipants
 from wearaudit.privacy.synthesis._estimation import Parameters
 from wearaudit.privacy.synthesis._model import StudyModel
 from wearaudit.privacy.synthesis._shapes import with_memory
-from wearaudit.stats import Floats
 
 _N_CALIBRATIONS = 5
 # How alike neighbouring hours are in a person's habits, and in whether they are worn.
@@ -32,7 +32,7 @@ def draw_luck(model: StudyModel, rows: DayRows, rng: np.random.Generator) -> dic
     """Draw all that is random about the hours of these days."""
     shape = len(rows.day), 24
     wear = with_memory(rng.standard_normal(shape, np.float32), _WEAR_MEMORY)
-    equipment, day_chance = rng.random(rows.size)[rows.person], rng.random(len(rows.day))
+    equipment, day_chance = rng.random(rows.size)[rows.participant], rng.random(len(rows.day))
     luck = {}
     for name in model.outline.hourly:
         parameters = model.parameters
@@ -51,7 +51,7 @@ def draw_luck(model: StudyModel, rows: DayRows, rng: np.random.Generator) -> dic
 
 
 def calibrate_hours(
-    model: StudyModel, people: InventedPeople, rows: DayRows, luck: dict[str, HourlyDraws]
+    model: StudyModel, participants: InventedParticipants, rows: DayRows, luck: dict[str, HourlyDraws]
 ) -> Parameters:
     """Return the settings under which these hours show the model's profiles, found as for the days."""
     wanted, signals = model.parameters, model.outline.request.signals
@@ -70,7 +70,7 @@ def calibrate_hours(
             settings["hour_variance", name] = wanted["hour_variance", name]
         profiles[name] = profile
     for _ in range(_N_CALIBRATIONS * bool(luck)):
-        seen = summarise_hours(rows, draw_hours(model, people, rows, luck, settings), counts)
+        seen = summarise_hours(rows, draw_hours(model, participants, rows, luck, settings), counts)
         for name, profile in profiles.items():
             reached = mean_of_known(seen["profile", name])
             step = np.log(profile / (reached + 1e-6)).clip(-2, 2) if name in counts else profile - reached
@@ -90,7 +90,7 @@ def calibrate_hours(
 
 def draw_hours(
     model: StudyModel,
-    people: InventedPeople,
+    participants: InventedParticipants,
     rows: DayRows,
     luck: dict[str, HourlyDraws],
     settings: Parameters,
@@ -102,15 +102,15 @@ def draw_hours(
     for name, drawn in luck.items():
         first = model.outline.hourly[0]
         signal, daily = model.outline.request.signals[name], rows.signals[name][:, None]
-        chances = _chances_worn(model.parameters["worn", name], people.traits["hours", name])
-        margin = ndtri(chances).astype(np.float32)[rows.person] - drawn.wear
+        chances = _chances_worn(model.parameters["worn", name], participants.traits["hours", name])
+        margin = ndtri(chances).astype(np.float32)[rows.participant] - drawn.wear
         worn = margin >= np.minimum(margin.max(axis=1, keepdims=True), 0)
         (shared,) = settings.get(("hour_pair", first, name), np.zeros(1))
         scores = float(shared) * luck[first].amounts + float(np.sqrt(1 - shared**2)) * drawn.amounts
         scores = with_memory(scores, float(settings["hour_lag", name][0]))
         usual = settings["profile", name] + np.sqrt(settings["habits", name]) * drawn.habits
         shape = (
-            usual.astype(np.float32)[rows.person]
+            usual.astype(np.float32)[rows.participant]
             + float(np.sqrt(settings["hour_variance", name][0])) * scores
         )
         unit = 10.0 ** -model.outline.request.scales[name].decimals
@@ -126,10 +126,10 @@ def draw_hours(
     return grids
 
 
-def _chances_worn(by_hour: Floats, by_person: Floats) -> Floats:
+def _chances_worn(by_hour: Floats, by_participant: Floats) -> Floats:
     """Return each person's chance of wearing each hour, which averages to their own share."""
-    odds = np.tile(by_hour / (1.001 - by_hour), (len(by_person), 1))
-    wanted = np.nan_to_num(by_person, nan=0.5).clip(0.01, 0.9999)[:, None]
+    odds = np.tile(by_hour / (1.001 - by_hour), (len(by_participant), 1))
+    wanted = np.nan_to_num(by_participant, nan=0.5).clip(0.01, 0.9999)[:, None]
     for _ in range(6):
         reached = np.mean(odds / (1 + odds), axis=1, keepdims=True)
         odds *= wanted / (1 - wanted) * (1 - reached) / reached

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wearaudit.privacy.summaries import Key, Summaries, n_people, select
+from wearaudit._arrays import Floats
+from wearaudit.privacy.summaries import Key, Summaries, n_participants, select
 from wearaudit.privacy.synthesis._noise import Noise
-from wearaudit.stats import Floats
 
 Parameters = dict[Key, Floats]
 
@@ -127,7 +127,7 @@ def _contributions(
     widths = np.array([len(q.prior) for q in quantities])
     skewed = np.array([q.skewed for q in quantities])
     step = max(_BLOCK_CELLS // int(widths.sum()), 1)
-    for first in range(0, max(n_people(summaries), 1), step):
+    for first in range(0, max(n_participants(summaries), 1), step):
         block = select(summaries, slice(first, first + step))
         with np.errstate(all="ignore"):
             rows = np.column_stack([q.residuals(block, estimates) for q in quantities])

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wearaudit.privacy.summaries import Summaries, mean_of_known, n_people, pooled_correlation, select
+from wearaudit._arrays import Floats
+from wearaudit.privacy.summaries import Summaries, mean_of_known, n_participants, pooled_correlation, select
 from wearaudit.privacy.synthesis._model import StudyModel, fit_model
 from wearaudit.privacy.synthesis._noise import SeededNoise
 from wearaudit.privacy.synthesis._quantities import shares_of
 from wearaudit.privacy.synthesis._request import Request
-from wearaudit.stats import Floats
 
 _N_TRIALS = 5
-_MOST_PEOPLE = 1000
+_MOST_PARTICIPANTS = 1000
 _SMALLEST_GROUP = 5
 _POOR_MEAN = 0.1
 
@@ -65,13 +65,15 @@ class Forecast:
 
 def forecast(summaries: Summaries, request: Request) -> Forecast:
     """Fit the model several times with repeatable noise, which spends nothing, and measure its errors."""
-    size = n_people(summaries)
-    if size > _MOST_PEOPLE:
-        summaries = select(summaries, np.random.default_rng(0).choice(size, _MOST_PEOPLE, replace=False))
+    size = n_participants(summaries)
+    if size > _MOST_PARTICIPANTS:
+        summaries = select(
+            summaries, np.random.default_rng(0).choice(size, _MOST_PARTICIPANTS, replace=False)
+        )
     found: dict[tuple[str, bool], list[float]] = defaultdict(list)
     lost: set[str] = set()
     for seed in range(_N_TRIALS):
-        noise = SeededNoise(request.guarantee, seed, sampled=n_people(summaries) / size)
+        noise = SeededNoise(request.guarantee, seed, sampled=n_participants(summaries) / size)
         model = fit_model(summaries, request, noise)
         lost |= set(request.attributes) - set(model.attributes)
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.stats import Floats
+from wearaudit._arrays import Floats
 
 # Noise is added to whole numbers, because floating-point noise leaks through its rounding errors.
 # One participant's contribution is at most this long.

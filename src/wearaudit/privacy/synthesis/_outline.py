@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wearaudit.privacy.summaries import Summaries, n_people
+from wearaudit.privacy.summaries import Summaries, n_participants
 from wearaudit.privacy.synthesis._categories import Categories, choose_categories, needs_finding
 from wearaudit.privacy.synthesis._noise import Noise
 from wearaudit.privacy.synthesis._request import MOST_SIGNALS, Request
@@ -38,7 +38,7 @@ class Outline:
 
 def find_outline(summaries: Summaries, request: Request, noise: Noise) -> Outline:
     """Spend a part of the budget on the outline. A smaller study needs a larger part."""
-    (count,) = noise.sum([np.ones((n_people(summaries), 1))], _SIZE_SHARE)
+    (count,) = noise.sum([np.ones((n_participants(summaries), 1))], _SIZE_SHARE)
     size = max(float(count), _FEWEST_PARTICIPANTS)
     precision = size / noise.scale
     signals, hourly = _common_signals(summaries, request, noise, size)

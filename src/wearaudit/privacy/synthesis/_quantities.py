@@ -5,12 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
+from wearaudit._arrays import Floats
 from wearaudit.privacy.summaries import Key, Summaries
 from wearaudit.privacy.synthesis._estimation import Parameters, Quantity
 from wearaudit.privacy.synthesis._outline import Outline
 from wearaudit.privacy.synthesis._scales import AWAKE, usual_correlation
 from wearaudit.privacy.synthesis._traits import Trait, groupings_of, importance, traits_of
-from wearaudit.stats import Floats
 
 _Reader = Callable[[Summaries, Parameters], Floats]
 _Spread = Callable[[Parameters], Floats | float]
@@ -25,7 +25,7 @@ _SMOOTH = 0.95 * np.exp(-((_APART / 3) ** 2) / 2) + 0.05 * np.eye(24)
 def quantities_of(outline: Outline) -> list[Quantity]:
     """List the quantities, each after those that it reads."""
     groupings, traits = groupings_of(outline), traits_of(outline)
-    quantities = [*_people(outline, groupings)]
+    quantities = [*_participants(outline, groupings)]
     for trait in traits:
         quantities += _moments(trait)
         departures = (_group_departures(trait, by, groupings) for by in groupings if _varies(trait, by))
@@ -99,7 +99,7 @@ def _share(key: Key, weight: float, prior: float, doubt: float, source: Key) -> 
     )
 
 
-def _people(outline: Outline, groupings: dict[Key, int]) -> Iterator[Quantity]:
+def _participants(outline: Outline, groupings: dict[Key, int]) -> Iterator[Quantity]:
     for name in outline.signals:
         yield _share(("coverage", name), 0.6 * importance(outline, name) ** 0.5, 0.95, 0.12, ("days", name))
     for label in outline.request.labels:

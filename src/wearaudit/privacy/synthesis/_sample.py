@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes
 from wearaudit.cohort import Piece
 from wearaudit.privacy.summaries import DayRows
 from wearaudit.privacy.synthesis._draw_days import calibrate_days, draw_layout, draw_signals, record_lengths
 from wearaudit.privacy.synthesis._draw_hours import calibrate_hours, draw_hours, draw_luck
-from wearaudit.privacy.synthesis._draw_people import InventedPeople, draw_people
+from wearaudit.privacy.synthesis._draw_participants import InventedParticipants, draw_participants
 from wearaudit.privacy.synthesis._estimation import Parameters
 from wearaudit.privacy.synthesis._model import StudyModel
 from wearaudit.privacy.synthesis._request import MOST_PARTICIPANTS, Request
-from wearaudit.stats import Codes
 
 # Monday 5 January 1981, which no reader will take for a real date of a wearable study.
 _FIRST_DAY = 4022
@@ -27,42 +27,44 @@ def sample_pieces(model: StudyModel, rng: np.random.Generator) -> Iterator[Piece
     """Yield the tables of a synthetic study."""
     outline, request = model.outline, model.outline.request
     size = request.participants or min(round(outline.size), MOST_PARTICIPANTS)
-    people = draw_people(model, size, rng)
+    participants = draw_participants(model, size, rng)
     # The mark keeps two synthetic studies from seeming to share participants.
     mark = f"{rng.integers(16**6):06x}"
     names = pl.Series("participant", [f"synthetic-{mark}-{place:07d}" for place in range(size)])
     attributes = [
-        categories.draw(name, people.groups["attribute", name], rng)
+        categories.draw(name, participants.groups["attribute", name], rng)
         for name, categories in outline.categories.items()
     ]
     yield Piece("participants", pl.DataFrame([names, *attributes]))
     day_settings: Parameters | None = None
     hour_settings: Parameters | None = None
-    for block in _blocks(model, people):
-        layout = draw_layout(model, people[block], rng)
+    for block in _blocks(model, participants):
+        layout = draw_layout(model, participants[block], rng)
         day_settings = day_settings or calibrate_days(model, layout)
         rows = draw_signals(model, layout, day_settings)
         yield from _daily_pieces(request, names[block], rows)
         if outline.hourly:
             luck = draw_luck(model, rows, rng)
-            hour_settings = hour_settings or calibrate_hours(model, layout.people, rows, luck)
-            for name, grid in draw_hours(model, layout.people, rows, luck, hour_settings).items():
+            hour_settings = hour_settings or calibrate_hours(model, layout.participants, rows, luck)
+            for name, grid in draw_hours(model, layout.participants, rows, luck, hour_settings).items():
                 row, hour = np.nonzero(~np.isnan(grid))
                 yield Piece(
                     "intraday", _readings(request, names[block], rows, row, hour, grid[row, hour]), name
                 )
 
 
-def _blocks(model: StudyModel, people: InventedPeople) -> list[slice]:
+def _blocks(model: StudyModel, participants: InventedParticipants) -> list[slice]:
     """Cut the people into blocks of about equal size. A block's arrays are as wide as its longest record."""
-    lengths = record_lengths(model, people)
-    most_people = min(_BLOCK_DAYS / lengths.mean(), _BLOCK_CELLS / lengths.max())
-    edges = np.linspace(0, people.size, math.ceil(people.size / most_people) + 1).astype(int)
+    lengths = record_lengths(model, participants)
+    most_participants = min(_BLOCK_DAYS / lengths.mean(), _BLOCK_CELLS / lengths.max())
+    edges = np.linspace(0, participants.size, math.ceil(participants.size / most_participants) + 1).astype(
+        int
+    )
     return [slice(first, end) for first, end in pairwise(edges.tolist())]
 
 
 def _daily_pieces(request: Request, names: pl.Series, rows: DayRows) -> Iterator[Piece]:
-    keys = [names.gather(rows.person), pl.Series("day", rows.day, pl.Int32)]
+    keys = [names.gather(rows.participant), pl.Series("day", rows.day, pl.Int32)]
     weekday = []
     if request.calendar:
         keys[1] = (keys[1] + _FIRST_DAY).cast(pl.Date).alias("date")
@@ -86,4 +88,4 @@ def _readings(
     if request.calendar:
         milliseconds = ((rows.day[row] + _FIRST_DAY) * 24 + hour) * 3_600_000
         when = [pl.Series("time", milliseconds).cast(pl.Datetime("ms"))]
-    return pl.DataFrame([names.gather(rows.person[row]), *when, pl.Series("value", values)])
+    return pl.DataFrame([names.gather(rows.participant[row]), *when, pl.Series("value", values)])

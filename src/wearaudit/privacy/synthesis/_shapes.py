@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.stats import Floats
+from wearaudit._arrays import Floats
 
 
 def skewed(scores: Floats, variation: Floats | float) -> Floats:

@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Floats
 from wearaudit.cohort import Cohort
 from wearaudit.groups import POOLED, UNKNOWN, as_labels, groups_of, in_display_order, standing_out
 from wearaudit.privacy.synthesis import Categories
 from wearaudit.privacy.usefulness._sections import ERRORS, PRESERVED, SIDES, relative_error
-from wearaudit.stats import Estimate, Floats, Statistic, estimate, ratio_of_sums
+from wearaudit.stats import Estimate, Statistic, estimate, ratio_of_sums
 
 _MOST_GROUPS = 30
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from wearaudit._arrays import Floats
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.execution import Runner
@@ -26,7 +27,7 @@ from wearaudit.privacy.summaries import (
 )
 from wearaudit.privacy.usefulness._groups import group_rows, overall_mean, shared_groups
 from wearaudit.privacy.usefulness._sections import ERRORS, PRESERVED, SIDES, relative_error
-from wearaudit.stats import Estimate, Floats, Row, Skipped
+from wearaudit.stats import Estimate, Row, Skipped
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _N_FIFTHS = 5

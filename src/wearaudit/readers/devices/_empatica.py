@@ -77,6 +77,6 @@ VENDOR = Vendor(
     fits=begins_with(
         rb"timestamp_unix\W+timestamp_iso\W+participant_full_id\W.*(?:%b)"
         % "|".join(_COLUMNS.values()).encode(),
-        of_people=True,
+        of_participants=True,
     ),
 )

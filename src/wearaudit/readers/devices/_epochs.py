@@ -18,7 +18,7 @@ from wearaudit.readers._file import File
 from wearaudit.readers._sleep import daily_sleep, sleep_bouts
 from wearaudit.readers._source import Source
 from wearaudit.readers.devices._nonwear import NONWEAR_MINUTES, still_minutes
-from wearaudit.readers.devices._recording import REPEATED, IntradayRows, Recording, two_people
+from wearaudit.readers.devices._recording import REPEATED, IntradayRows, Recording, two_participants
 from wearaudit.readers.devices._vendor import Export, Vendor, begins_with
 
 UNWORN_BY_FILE = "epochs that their file marks as not worn, imputed or empty"
@@ -152,7 +152,7 @@ def _repeats(epochs: Epochs, other: Epochs, file: File) -> Flags:
     if shared.sum() * epochs.seconds > DAY_SECONDS / 2 and signal in other.signals:
         total = np.nansum if signal.endswith("_counts") else np.nanmean
         if not np.isclose(total(epochs.signals[signal][shared]), total(other.signals[signal][theirs]), 0.01):
-            raise two_people(file, "other readings for the same time")
+            raise two_participants(file, "other readings for the same time")
     repeats: Flags = shared
     return repeats
 

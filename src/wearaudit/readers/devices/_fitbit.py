@@ -66,7 +66,7 @@ _CSV = name_pattern("|".join((*CSV_COLUMNS, *_DAILY_CSV, "usersleeps")), "csv")
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 # Outside Google's folders, a study's own table of steps may have the same name, and be on the local clock.
 _GOOGLE_CSV = re.compile(rb"start_utc_offset|data source|\A\W*timestamp\W.*\dt[\d:.]+z", re.DOTALL)
-_OF_PEOPLE = re.compile(rb"participant|subject|person|user_?id|\bp?id\b")
+_OF_PARTICIPANTS = re.compile(rb"participant|subject|person|user_?id|\bp?id\b")
 
 
 def _claim(source: Source) -> list[File]:
@@ -82,7 +82,7 @@ def _claim(source: Source) -> list[File]:
         for file in source.named(_CSV)
         if "googledata" in str(file.path).lower()
         or " - " in file.name
-        or (_GOOGLE_CSV.search(head := head_of(source, file, 512)) and not _OF_PEOPLE.search(head))
+        or (_GOOGLE_CSV.search(head := head_of(source, file, 512)) and not _OF_PARTICIPANTS.search(head))
     ]
     return files + source.named(name_pattern("profile", "csv")) if files else []
 

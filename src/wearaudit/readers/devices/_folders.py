@@ -39,7 +39,9 @@ def in_vendor_folder(file: File) -> bool:
     return any(map(_VENDOR_FOLDER.fullmatch, file.path.parts[:-1]))
 
 
-def assign_people(files: Mapping[File, bool], listed: Collection[str], source_name: str) -> dict[File, str]:
+def assign_participants(
+    files: Mapping[File, bool], listed: Collection[str], source_name: str
+) -> dict[File, str]:
     """Return the participant of each file, given whether it is a whole export by itself.
 
     A folder, zip or whole export that is named after someone in `listed` is theirs. Otherwise the
@@ -59,14 +61,14 @@ def assign_people(files: Mapping[File, bool], listed: Collection[str], source_na
         telling = not _is_generic(file.stem) or (not folders and file.suffix == ".xml" and n_xml[parent] > 1)
         names[file] = (*folders, file.path.name) if whole and shared and telling else folders
     distinct = set(names.values())
-    people = {path: _listed(path, listed) for path in distinct}
-    keys = _keys([path for path in distinct if people[path] is None])
+    participants = {path: _listed(path, listed) for path in distinct}
+    keys = _keys([path for path in distinct if participants[path] is None])
     paths_of = defaultdict(set)
     for key in keys.values():
         paths_of[key[-1:]].add(key)
     for path, key in keys.items():
-        people[path] = "/".join(key if len(paths_of[key[-1:]]) > 1 else key[-1:]) or source_name
-    return {file: people[path] or source_name for file, path in names.items()}
+        participants[path] = "/".join(key if len(paths_of[key[-1:]]) > 1 else key[-1:]) or source_name
+    return {file: participants[path] or source_name for file, path in names.items()}
 
 
 def without_additions(files: Collection[File]) -> dict[File, File]:
@@ -85,14 +87,14 @@ def without_additions(files: Collection[File]) -> dict[File, File]:
     }
 
 
-def people_by_option(files: Iterable[File], participant_from: str, source_name: str) -> dict[File, str]:
+def participants_by_option(files: Iterable[File], participant_from: str, source_name: str) -> dict[File, str]:
     """Return the participant of each file, as `--participant-from` says."""
     if participant_from == "file":
         return {file: _stem(file.path.name) for file in files}
     return {file: _stem(home_of(file).name) or source_name for file in files}
 
 
-def people_of_recordings(files: Collection[File], listed: Collection[str]) -> dict[File, str]:
+def participants_of_recordings(files: Collection[File], listed: Collection[str]) -> dict[File, str]:
     """Return the participants that the names of epoch files show, where one person may have several files.
 
     Raises
@@ -100,25 +102,25 @@ def people_of_recordings(files: Collection[File], listed: Collection[str]) -> di
     InputError
         If each of some folders could be a person as well as a site.
     """
-    people, by_folder, homes = {}, defaultdict(set), set(map(home_of, files))
+    participants, by_folder, homes = {}, defaultdict(set), set(map(home_of, files))
     for file in files:
         stem, folder = _stem(file.path.name), _stem(home_of(file).name)
         starts = [stem, *(stem[: gap.start()] for gap in reversed([*re.finditer(r"[-_ .(]", stem)]))]
         if named := next((start for start in starts if start in listed), None):
             if folder in listed and folder != named:
                 raise _folder_or_file(home_of(file))
-            people[file] = named
+            participants[file] = named
         elif _listed(file.path.parts, listed) or _is_generic(stem) or _is_generic(folder):
             continue
         elif folder in starts and len(homes) > 1:
-            people[file] = folder
+            participants[file] = folder
         elif folder:
             by_folder[home_of(file)].add(stem)
     sizes = sorted(map(len, by_folder.values()))
     repeated = sum(sizes) > len(set().union(*by_folder.values()))
     if len(sizes) > 1 and sizes[-1] > 1 and (repeated or sizes[len(sizes) // 2] <= _MOST_RECORDINGS):
         raise _folder_or_file(max(by_folder, key=lambda home: len(by_folder[home])))
-    return people
+    return participants
 
 
 def _folder_or_file(folder: PurePosixPath) -> InputError:

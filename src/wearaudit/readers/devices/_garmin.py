@@ -20,7 +20,7 @@ from wearaudit.readers._json import json_document, json_fields
 from wearaudit.readers._sleep import daily_sleep
 from wearaudit.readers._source import Source
 from wearaudit.readers._units import convert
-from wearaudit.readers.devices._recording import NOT_WORN, REPEATED, Recording, require_one_person
+from wearaudit.readers.devices._recording import NOT_WORN, REPEATED, Recording, require_one_participant
 from wearaudit.readers.devices._vendor import Export, Vendor
 
 _DAYS = r"(.*_)?udsfile_.*\.json"
@@ -57,7 +57,7 @@ def _read(export: Export) -> Iterator[Recording]:
         )
 
     days = gather(_DAYS, _DAILY, "Garmin daily summary")
-    require_one_person(days, export.source.files[0])
+    require_one_participant(days, export.source.files[0])
     # A day on the shelf has resting calories, zeros for activity, and steps that are zero or absent.
     stirred = pl.any_horizontal(pl.exclude("date", "calories") > 0)
     worn = (pl.col("steps") > 0) | (pl.col("resting_heart_rate") > 0) | (pl.col("steps").is_null() & stirred)

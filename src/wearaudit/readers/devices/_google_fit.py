@@ -17,7 +17,7 @@ from wearaudit.readers._clocks import parse_offset
 from wearaudit.readers._damage import DamagedFileError
 from wearaudit.readers._declarations import FileDeclaration
 from wearaudit.readers._file import File
-from wearaudit.readers.devices._recording import NOT_WORN, Recording, require_one_person
+from wearaudit.readers.devices._recording import NOT_WORN, Recording, require_one_participant
 from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, head_of, require_columns
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -39,7 +39,7 @@ def _read(export: Export) -> Iterator[Recording]:
     of_a_day = [f for f in files if _DAY.fullmatch(f.stem) or b"start time" in head_of(export.source, f, 200)]
     tables = list(export.declared_days(_DAYS, [file for file in files if file not in of_a_day], recording))
     if with_steps := [days.select("date", "steps") for days in tables if "steps" in days]:
-        require_one_person(pl.concat(with_steps), files[0])
+        require_one_participant(pl.concat(with_steps), files[0])
     if frames := list(export.each(partial(_quarter_hours, export), of_a_day, "Google Fit day")):
         rows = pl.concat(frames, how="diagonal").with_columns(source=pl.lit("other"))
         for signal in _READINGS.keys() & rows.columns:

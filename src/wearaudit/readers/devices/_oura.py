@@ -31,7 +31,13 @@ from wearaudit.readers._source import Source
 from wearaudit.readers._units import convert
 from wearaudit.readers.devices._folders import in_vendor_folder
 from wearaudit.readers.devices._oura_rows import DAY_PARTS, SCHEMA, read_rows
-from wearaudit.readers.devices._recording import NOT_WORN, REPEATED, UNREADABLE, Recording, require_one_person
+from wearaudit.readers.devices._recording import (
+    NOT_WORN,
+    REPEATED,
+    UNREADABLE,
+    Recording,
+    require_one_participant,
+)
 from wearaudit.readers.devices._vendor import Export, Vendor, head_of
 from wearaudit.readers.plain import role_of
 
@@ -105,7 +111,7 @@ def _read(export: Export) -> Iterator[Recording]:
     for key in dict.fromkeys([*rows_of, *pulse_of]):
         recording = Recording(attributes={"device": "Oura"}, participant=key[0])
         own = rows_of.get(key, rows.clear())
-        require_one_person(own.drop_nulls("date"), export.source.files[0])
+        require_one_participant(own.drop_nulls("date"), export.source.files[0])
         _add_days(recording, own)
         if key in pulse_of:
             zone = dataclasses.replace(export, participant=key[0] or export.participant).zone()

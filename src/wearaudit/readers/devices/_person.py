@@ -60,13 +60,13 @@ class PieceJoiner:
     """Joins the rows of many people into pieces, since a piece costs nearly as much for one as for fifty."""
 
     def __init__(self) -> None:
-        self._people: list[dict[str, str | float | None]] = []
+        self._participants: list[dict[str, str | float | None]] = []
         self._daily: list[pl.DataFrame] = []
         self._readings: defaultdict[str, list[tuple[str, pl.DataFrame]]] = defaultdict(list)
         self._n_rows = 0
         self.dropped = Counter[str]()
 
-    def add(self, person: str, recording: Recording, given: Collection[str]) -> Iterator[Part]:
+    def add(self, participant: str, recording: Recording, given: Collection[str]) -> Iterator[Part]:
         """Take a person's rows, without the attributes that the study's own tables have `given`."""
         self.dropped += recording.dropped
         if not (recording.daily or recording.intraday):
@@ -77,14 +77,14 @@ class PieceJoiner:
             dates = [*(days["date"] for days in recording.daily), *map(recording.days, recording.intraday)]
             attributes = attributes | {"age": _age(recording.born, pl.concat(dates).unique().sort())}
         known = {name: value for name, value in attributes.items() if value is not None and name not in given}
-        self._people.append({"participant": person, **known})
+        self._participants.append({"participant": participant, **known})
         for days in recording.daily:
-            self._daily.append(days.hstack([pl.Series("participant", [person] * days.height)]))
+            self._daily.append(days.hstack([pl.Series("participant", [participant] * days.height)]))
             self._n_rows += days.height * days.width
         for signal, parts in recording.intraday.items():
             for part in parts:
                 rows = part.rows.collect() if isinstance(part.rows, pl.LazyFrame) else part.rows
-                self._readings[signal].append((person, rows))
+                self._readings[signal].append((participant, rows))
                 self._n_rows += part.n_rows
                 if self._n_rows >= _PIECE_ROWS:
                     yield from self._pieces()
@@ -94,8 +94,8 @@ class PieceJoiner:
     def finish(self) -> Iterator[Part]:
         """Yield what is left."""
         yield from self._pieces()
-        if self._people:
-            yield Piece("participants", pl.DataFrame(self._people, infer_schema_length=None))
+        if self._participants:
+            yield Piece("participants", pl.DataFrame(self._participants, infer_schema_length=None))
         yield from (Dropped(reason, count) for reason, count in self.dropped.items())
 
     def _pieces(self) -> Iterator[Piece]:
@@ -107,10 +107,12 @@ class PieceJoiner:
                 filled = pl.any_horizontal(pl.exclude("participant", "date").is_not_null())
                 yield Piece("daily", days.filter(filled))
         for signal, parts in self._readings.items():
-            people, frames = zip(*parts, strict=True)
-            owner = np.repeat(np.arange(len(parts), dtype=np.uint32), [frame.height for frame in frames])
+            participants, frames = zip(*parts, strict=True)
+            participant = np.repeat(
+                np.arange(len(parts), dtype=np.uint32), [frame.height for frame in frames]
+            )
             rows = pl.concat(frames, how="diagonal_relaxed", rechunk=True)
-            rows = rows.hstack([pl.Series("participant", people).gather(owner)])
+            rows = rows.hstack([pl.Series("participant", participants).gather(participant)])
             yield from (Piece("intraday", piece, signal) for piece in rows.iter_slices(2 * _PIECE_ROWS))
         self._daily, self._readings, self._n_rows = [], defaultdict(list), 0
 

@@ -80,7 +80,7 @@ class Recording:
     def add_birth(self, born: date | None, file: File) -> None:
         """Note a date of birth, refusing one that shows the export to be of two people."""
         if born and self.born and born != self.born:
-            raise two_people(file, "another date of birth")
+            raise two_participants(file, "another date of birth")
         self.born = born or self.born
 
     def add_readings(self, signal: str, *parts: IntradayRows) -> None:
@@ -100,15 +100,15 @@ def first_of_each_day(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.group_by("date", maintain_order=True).first(ignore_nulls=True)
 
 
-def require_one_person(days: pl.DataFrame, file: File) -> None:
+def require_one_participant(days: pl.DataFrame, file: File) -> None:
     """Refuse files that give different steps for most of their shared days."""
     shared = days.filter(pl.col("steps") > 0).filter(pl.len().over("date") > 1)
     differ = shared.group_by("date").agg(pl.col("steps").n_unique() > 1)["steps"]
     if differ.sum() > max(2, len(differ) / 2):
-        raise two_people(file, "other steps on the same days")
+        raise two_participants(file, "other steps on the same days")
 
 
-def two_people(file: File, evidence: str) -> InputError:
+def two_participants(file: File, evidence: str) -> InputError:
     """Return the error for a person's files that contradict each other."""
     return InputError(
         f"{str(file.path)!r} and the files with it seem to be of several people: one has {evidence}. "

@@ -22,7 +22,7 @@ from wearaudit.readers.devices._recording import (
     OVERLAPPED,
     UNREADABLE,
     Recording,
-    require_one_person,
+    require_one_participant,
 )
 from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, head_of, require_columns
 from wearaudit.tables import snake_name
@@ -52,7 +52,7 @@ def _read(export: Export) -> Iterator[Recording]:
         # The stamp is a label at midnight, which a spreadsheet's rounding moves by an hour or so.
         date = pl.col("day_time").dt.round("1d").dt.date()
         days = days.select(date=date, steps="count", distance_meters="distance")
-        require_one_person(days, export.source.files[0])
+        require_one_participant(days, export.source.files[0])
         recording.add_days(recording.keep(days, pl.col("steps") > 0, NOT_WORN))
     if (pulse := gather("heart_rate", ["start_time"], ["heart_rate"], [])) is not None:
         samples = pulse.select("utc_offset", time="start_time", value="heart_rate", source=pl.lit("Samsung"))

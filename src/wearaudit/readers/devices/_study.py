@@ -42,11 +42,11 @@ from wearaudit.readers.devices import (
 )
 from wearaudit.readers.devices._folders import (
     GGIR_FOLDER,
-    assign_people,
+    assign_participants,
     home_of,
     in_vendor_folder,
-    people_by_option,
-    people_of_recordings,
+    participants_by_option,
+    participants_of_recordings,
     without_additions,
 )
 from wearaudit.readers.devices._person import PieceJoiner, merge, walks_in_sleep
@@ -160,30 +160,33 @@ def _read(source: Source, options: ReadOptions, *, required: Vendor | None = Non
     participant_of = _participants_of(source, claims, options, tables.listed | options.exclude)
     if set(participant_of.values()) == {source.name} and len(tables.listed) == 1:
         participant_of = dict.fromkeys(participant_of, *tables.listed)
-    people: dict[str, _Files] = defaultdict(lambda: defaultdict(list))
+    participants: dict[str, _Files] = defaultdict(lambda: defaultdict(list))
     for vendor, files in claims.items():
         for file in files:
-            people[participant_of[file]][vendor].append(file)
-    if len(people) == 1 and options.timezone:
-        tables.zones = dict.fromkeys(people, options.timezone) | tables.zones
+            participants[participant_of[file]][vendor].append(file)
+    if len(participants) == 1 and options.timezone:
+        tables.zones = dict.fromkeys(participants, options.timezone) | tables.zones
     # The files of someone who is left out are not parsed.
-    if left_out := sorted(people.keys() & options.exclude):
+    if left_out := sorted(participants.keys() & options.exclude):
         yield Piece("participants", pl.DataFrame({"participant": left_out}))
         source.skip(
             (file for file in participant_of if participant_of[file] in options.exclude),
             "its participant is left out",
         )
-    tasks = [(person, people[person]) for person in sorted(people.keys() - options.exclude)]
+    tasks = [
+        (participant, participants[participant])
+        for participant in sorted(participants.keys() - options.exclude)
+    ]
     recorded, gatherer, n_walkers = set(left_out), PieceJoiner(), 0
     with tempfile.TemporaryDirectory(prefix="wearaudit-") as scratch:
-        read = partial(_read_person, source, options, tables, Path(scratch))
+        read = partial(_read_participant, source, options, tables, Path(scratch))
         for done, (folder, recordings) in enumerate(in_parallel(read, tasks), 1):
-            for person, recording in recordings.items():
+            for participant, recording in recordings.items():
                 if recording.daily or recording.intraday:
-                    recorded.add(person)
+                    recorded.add(participant)
                 n_walkers += walks_in_sleep(recording)
-                given = {name for name, described in tables.given.items() if person in described}
-                yield from gatherer.add(person, recording, given)
+                given = {name for name, described in tables.given.items() if participant in described}
+                yield from gatherer.add(participant, recording, given)
             shutil.rmtree(folder)
             advance("Reading exports", done, len(tasks))
     if not recorded:
@@ -199,7 +202,7 @@ def _read(source: Source, options: ReadOptions, *, required: Vendor | None = Non
             "they lived, with --timezone or in a column 'timezone' of the participants table."
         )
     yield from _unmatched(source, recorded, tables.listed)
-    if len(people) > 1 and (count := _n_without_export(source, [*participant_of])):
+    if len(participants) > 1 and (count := _n_without_export(source, [*participant_of])):
         yield Note(
             f"{count} of the folders and zips beside the exports hold no known export, and were not read."
         )
@@ -212,9 +215,11 @@ def _participants_of(
     recordings = [named[file] for vendor, files in claims.items() if vendor.epochs for file in files]
     whole = {named[file]: vendor.standalone(file) for vendor, files in claims.items() for file in files}
     if options.participant_from:
-        participant_of = people_by_option(whole, options.participant_from, source.name)
+        participant_of = participants_by_option(whole, options.participant_from, source.name)
     else:
-        participant_of = assign_people(whole, listed, source.name) | people_of_recordings(recordings, listed)
+        participant_of = assign_participants(whole, listed, source.name) | participants_of_recordings(
+            recordings, listed
+        )
     return {file: participant_of[renamed] for file, renamed in named.items()}
 
 
@@ -253,17 +258,17 @@ def _beside(source: Source, options: ReadOptions, raw: list[File]) -> Iterator[P
         )
 
 
-def _read_person(
+def _read_participant(
     source: Source, options: ReadOptions, tables: _Tables, scratch: Path, task: tuple[str, _Files]
 ) -> tuple[Path, dict[str, Recording]]:
-    person, exports = task
+    participant, exports = task
     folder = Path(tempfile.mkdtemp(dir=scratch))
     merged: dict[str, Recording] = defaultdict(Recording)
     for vendor, files in exports.items():
-        export = Export(source.only(files), person, tables.zones, options, folder)
+        export = Export(source.only(files), participant, tables.zones, options, folder)
         for recording in vendor.read(export):
             export.count_left_out(recording)
-            merge(merged[recording.participant or person], recording, files[0])
+            merge(merged[recording.participant or participant], recording, files[0])
     return folder, merged
 
 

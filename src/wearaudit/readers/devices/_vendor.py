@@ -26,7 +26,7 @@ Value = TypeVar("Value")
 
 _LOG = logging.getLogger("wearaudit")
 _ROWS_KEPT_IN_MEMORY = 1000
-_COLUMN_OF_PEOPLE = re.compile(
+_COLUMN_OF_PARTICIPANTS = re.compile(
     rb"[,;\t]\W*(?:(?:participant|subject|person|user)[_ ]?(?:id)?|p?id)\W*(?:[,;\t]|$)"
 )
 
@@ -147,16 +147,16 @@ def head_of(source: Source, file: File, size: int = 4096) -> bytes:
     return b""
 
 
-def begins_with(*patterns: bytes, of_people: bool = False) -> Callable[[File, bytes], bool]:
+def begins_with(*patterns: bytes, of_participants: bool = False) -> Callable[[File, bytes], bool]:
     """Return a `Vendor.fits` for files in which one of the first lines begins with one of these patterns.
 
-    Unless the format is `of_people`, a line that names a column of participants is a study's own table.
+    Unless the format is `of_participants`, a line that names a column of participants is a study's own table.
     """
     begins = re.compile(rb"(?:.*\n){0,8}?(?=(.*))[^\w\n]*(?:%b)" % b"|".join(patterns)).match
 
     def fits(file: File, head: bytes) -> bool:
         found = begins(head)
-        return found is not None and (of_people or not _COLUMN_OF_PEOPLE.search(found[1]))
+        return found is not None and (of_participants or not _COLUMN_OF_PARTICIPANTS.search(found[1]))
 
     return fits
 

@@ -57,9 +57,9 @@ def settle_attributes(
     boxes = _folded_boxes(with_role(columns, "checkbox"), cells)
     cells, notes = _without_word_codes(attributes, cells, counts)
     names = [column.name for column in attributes]
-    people = table_set.parse(cells[names], inferred=names) if names else pl.DataFrame()
+    participants = table_set.parse(cells[names], inferred=names) if names else pl.DataFrame()
     for column, n_given in zip(attributes, cells[names].count().row(0) if names else (), strict=True):
-        typed = people[column.name]
+        typed = participants[column.name]
         if typed.dtype == pl.String and (n_missing := n_given - typed.count()):
             column.remark = f"{n_missing:,} cells such as NA are missing, unless declared in its values"
             counts.n_codes += n_missing
@@ -67,9 +67,9 @@ def settle_attributes(
     for column in attributes:
         if column.stated.role == "attribute" or column_key(column.header) == onset:
             continue
-        if reason := identifier_reason(people[column.name]):
+        if reason := identifier_reason(participants[column.name]):
             column.become("identifier", reason)
-    kept = [people[column.name] for column in attributes if column.role != "identifier"]
+    kept = [participants[column.name] for column in attributes if column.role != "identifier"]
     if lists := sorted({c.header.partition("___")[0] for c in attributes if "___" in c.header}):
         notes.append(
             Note(f"The checkboxes of {', '.join(lists[:10])} are 0 both where unticked and where not asked.")

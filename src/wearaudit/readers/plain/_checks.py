@@ -146,11 +146,13 @@ def _check_unit(table_set: TableSet, column: Column, rows: pl.DataFrame) -> None
         return
     ceiling, unit = _TOO_SMALL[column.name]
     positive = rows.filter(pl.col("value").is_between(0, SIGNALS[column.name].high, closed="right"))
-    people = positive.group_by("participant").agg(pl.len(), small=pl.col("value").quantile(0.9) <= ceiling)
-    judged = people.filter(pl.col("len") >= _FEWEST_VALUES)
+    participants = positive.group_by("participant").agg(
+        pl.len(), small=pl.col("value").quantile(0.9) <= ceiling
+    )
+    judged = participants.filter(pl.col("len") >= _FEWEST_VALUES)
     n_small = int(judged["small"].sum())
     subject = f"Column {column.header!r} of {table_set.name} is read as {column.name}"
-    if positive.height >= _FEWEST_VALUES and people["small"].all():
+    if positive.height >= _FEWEST_VALUES and participants["small"].all():
         raise InputError(
             f"{subject} in {SIGNALS[column.name].unit}, but hardly a value is above {ceiling:g}. It is "
             "probably in another unit. Declare its unit in study.toml:"
@@ -172,8 +174,8 @@ def _check_total_of_days(table_set: TableSet, column: Column, days: pl.DataFrame
     rise = value.diff()
     # Days that each add a little, or each the same, are a trend.
     grows = (rise.min() >= 0) & (rise.median() >= 0.05 * value.median()) & (rise.std() > 0.1 * rise.median())
-    people = days.sort("participant", "day").group_by("participant").agg(pl.len(), total=grows)
-    _refuse_total(table_set, column, people.filter(pl.col("len") >= 10)["total"], "from day to day")
+    participants = days.sort("participant", "day").group_by("participant").agg(pl.len(), total=grows)
+    _refuse_total(table_set, column, participants.filter(pl.col("len") >= 10)["total"], "from day to day")
 
 
 def _check_total_within_days(table_set: TableSet, column: Column, readings: pl.DataFrame) -> None:

@@ -21,9 +21,9 @@ class Calendars:
         self._near_greenwich: set[str] = set()
         self._n_undated = 0
 
-    def learn_zones(self, people: pl.DataFrame) -> None:
+    def learn_zones(self, participants: pl.DataFrame) -> None:
         """Remember the column `timezone` of a table of participants."""
-        self._zones |= stated_zones(people)
+        self._zones |= stated_zones(participants)
 
     def place(self, rows: pl.DataFrame, name: str, *, local_times: bool) -> pl.DataFrame:
         """Return rows of the table `name` with the column `key`, and with any `time` on the local clock."""

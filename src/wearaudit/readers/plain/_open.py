@@ -69,8 +69,8 @@ class TableOpener:
                 by_rule[level, declared.participant_pattern] += table_set.members
         for (level, pattern), members in by_rule.items():
             paths = [member.path for member in members]
-            people = participants_in_paths(paths, level, pattern, self._tables.source.name)
-            for member, participant in zip(members, people, strict=True):
+            participants = participants_in_paths(paths, level, pattern, self._tables.source.name)
+            for member, participant in zip(members, participants, strict=True):
                 member.participant = participant
         return sets
 

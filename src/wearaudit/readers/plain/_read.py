@@ -91,7 +91,7 @@ def _parts(tables: SavedTables, opener: TableOpener) -> Iterator[Part]:
             yield from rows.parts()
             if (report := rows.report()) is not None:
                 reports.append(report)
-        yield from _people(plan)
+        yield from _participants(plan)
         yield from _account(plan, list(rows.variables.values()))
         _check_rows(plan)
     checks.check()
@@ -131,7 +131,7 @@ def _share_numeric_labels(plans: list[ReadingPlan]) -> None:
                 column.become("numeric_label", column.remark)
 
 
-def _people(plan: ReadingPlan) -> Iterator[Part]:
+def _participants(plan: ReadingPlan) -> Iterator[Part]:
     yield from (Identifier(column.name, column.remark) for column in with_role(plan.columns, "identifier"))
     yield from plan.notes
     if plan.attributes is None:

@@ -149,9 +149,9 @@ def _guess_by_contents(plan: ReadingPlan) -> None:
             _sort_column(column, contents, steady=column.name in sure or steady)
         if share and column.role == "attribute":
             column.remark = "it changes within some people, who got their commonest value"
-            people = f"{share * cells[column.name].count():,.0f} participants"
+            participants = f"{share * cells[column.name].count():,.0f} participants"
             plan.notes.append(
-                Note(f"{column.header} changes within {people}. Each got their commonest value.")
+                Note(f"{column.header} changes within {participants}. Each got their commonest value.")
             )
     if cells.width > 1:
         plan.attributes, notes = settle_attributes(table_set, plan.columns, cells, plan.counts)

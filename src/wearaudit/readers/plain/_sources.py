@@ -11,11 +11,11 @@ _SHARED_BY = 5
 
 def source_labels(table_set: TableSet, column: Column) -> dict[str, str]:
     """Return what to store for each source. An unknown one may name its owner, unless many share it."""
-    people: dict[str, set[str]] = defaultdict(set)
+    participants: dict[str, set[str]] = defaultdict(set)
     for rows in table_set.batches(text=[column]):
-        for person, source in rows.select("participant", "source").drop_nulls().unique().rows():
-            people[source].add(person)
-    return {source: _label(source, len(owners)) for source, owners in people.items()}
+        for participant, source in rows.select("participant", "source").drop_nulls().unique().rows():
+            participants[source].add(participant)
+    return {source: _label(source, len(owners)) for source, owners in participants.items()}
 
 
 def _label(source: str, n_participants: int) -> str:

@@ -12,7 +12,7 @@ from wearaudit.tables import NO_NUMBER
 _NUMBER = r"^[-+]?([\d.,' ]*\d([eE][-+]?\d+)?|inf)$"
 _SAMPLED = 1000
 # Text with more values a person than this is no attribute, and is not followed further.
-_VALUES_A_PERSON = 5
+_VALUES_A_PARTICIPANT = 5
 _NO_WORDS = pl.Series(dtype=pl.String)
 
 
@@ -75,7 +75,7 @@ def survey(table_set: TableSet, columns: list[Column], attributes: set[str]) -> 
             values = _with_values(values, cells[followed].hstack([batch["participant"]]))
             spread = values.group_by("name").agg(pl.len(), pl.col("participant").n_unique())
             for name, n_pairs, n_participants in spread.rows():
-                if n_pairs > _VALUES_A_PERSON * n_participants and name not in attributes:
+                if n_pairs > _VALUES_A_PARTICIPANT * n_participants and name not in attributes:
                     contents[name].changes = True
             values = values.filter(pl.col("name").is_in([n for n in followed if not contents[n].changes]))
     return Survey(contents, values)

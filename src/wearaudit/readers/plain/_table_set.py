@@ -165,8 +165,8 @@ class TableSet:
 
     def _identified(self, rows: pl.DataFrame, counts: RowCounts) -> pl.DataFrame:
         if self.named_by_path:
-            people = pl.Series([member.participant for member in self.members], dtype=pl.String)
-            rows = rows.with_columns(participant=people.gather(rows[MEMBER]))
+            participants = pl.Series([member.participant for member in self.members], dtype=pl.String)
+            rows = rows.with_columns(participant=participants.gather(rows[MEMBER]))
         if n_nameless := rows["participant"].null_count():
             counts.left_out[NO_PARTICIPANT] += n_nameless
             rows = rows.drop_nulls("participant")

@@ -33,10 +33,10 @@ _HEART = TableLayout(
 )
 _STEPS = TableLayout(f"(steps_intraday|fitbit_intraday_steps){_SHARD}", "person_id datetime steps")
 _DEVICE = TableLayout(f"(fitbit_)?device{_SHARD}", "person_id device_version")
-_PERSON = TableLayout(f"person{_SHARD}", "person_id", renamable=False)
-_PEOPLE = (
-    TableLayout(_PERSON.name, "person_id race_concept_id"),
-    TableLayout(_PERSON.name, "person_id race"),
+_PARTICIPANT = TableLayout(f"person{_SHARD}", "person_id", renamable=False)
+_PARTICIPANTS = (
+    TableLayout(_PARTICIPANT.name, "person_id race_concept_id"),
+    TableLayout(_PARTICIPANT.name, "person_id race"),
 )
 _SIGNALS = {
     "steps": "steps",
@@ -114,27 +114,27 @@ def _signals(tables: SavedTables) -> Iterator[Part]:
 
 
 def _participants(tables: SavedTables, firsts: pl.DataFrame) -> Iterator[Part]:
-    layout = next((layout for layout in _PEOPLE if layout.is_in(tables.source)), _PERSON)
+    layout = next((layout for layout in _PARTICIPANTS if layout.is_in(tables.source)), _PARTICIPANT)
     everyone = tables.read(
         layout,
         text=_ID | {name: name for answer in _ANSWERS for name in (answer, f"{answer}_concept_id")},
         dates={"born": "date_of_birth", "birth": "birth_datetime"},
         numbers={"year": "year_of_birth"},
     )
-    people = everyone.join(firsts, on="participant")
-    yield Dropped("people without Fitbit data", everyone.height - people.height)
-    if not people["race"].count() and people["race_concept_id"].count():
+    participants = everyone.join(firsts, on="participant")
+    yield Dropped("people without Fitbit data", everyone.height - participants.height)
+    if not participants["race"].count() and participants["race_concept_id"].count():
         yield Note("Sex and ethnicity were read from standard concept ids; any other id counts as unknown.")
     sex, gender, race, ethnicity = (
         pl.coalesce(name, pl.col(f"{name}_concept_id").replace_strict(_CONCEPTS, default=None))
         for name in _ANSWERS
     )
-    asked = people["sex_at_birth"].count() or people["sex_at_birth_concept_id"].count()
+    asked = participants["sex_at_birth"].count() or participants["sex_at_birth_concept_id"].count()
     sex = sex if asked else gender
     born = pl.coalesce("born", "birth", pl.date("year", 7, 1))
     yield Piece(
         "participants",
-        people.select(
+        participants.select(
             "participant",
             # The programme pools other answers with refusals, so they form no group.
             sex=pl.when(~sex.str.contains("(?i)prefer not|skip")).then(sex),

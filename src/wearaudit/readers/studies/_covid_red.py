@@ -18,7 +18,7 @@ from wearaudit.readers.studies._declare import study_reader
 from wearaudit.tables import MISSING, value_key
 
 _NIGHTS = TableLayout(r"wd_\d{8}", "SUBJID WDDT WDPULSE")
-_PEOPLE = TableLayout(r"dm_\d{8}", "SUBJID DMAGE DMSEX")
+_PARTICIPANTS = TableLayout(r"dm_\d{8}", "SUBJID DMAGE DMSEX")
 _SIGNALS = {
     "resting_heart_rate": "WDPULSE",
     "heart_rate_variability": "WDPULSEV",
@@ -46,12 +46,14 @@ def _read(tables: SavedTables) -> Iterator[Part]:
         [diary.select("participant", "date", *listed_symptoms(diary["symptoms"]), positive=positive)]
     )
 
-    people = tables.read(_PEOPLE, text={"participant": "SUBJID", "ethnicity": "ethnicity", **_ATTRIBUTES})
+    participants = tables.read(
+        _PARTICIPANTS, text={"participant": "SUBJID", "ethnicity": "ethnicity", **_ATTRIBUTES}
+    )
     sex = pl.col("sex").str.strip_suffix(".0").replace({"0": "female", "1": "male"})
-    people = people.with_columns(pl.exclude("participant").replace(list(MISSING), None))
-    yield Piece("participants", people.with_columns(pl.col("age", "bmi").replace(_BANDS), sex))
-    if (people["sex"] == "88").any():
+    participants = participants.with_columns(pl.exclude("participant").replace(list(MISSING), None))
+    yield Piece("participants", participants.with_columns(pl.col("age", "bmi").replace(_BANDS), sex))
+    if (participants["sex"] == "88").any():
         yield Note("The study's code 88 for sex has no documented meaning, and is kept as its own group.")
 
 
-READER = study_reader("covid-red", "COVID-RED's wd_*.csv and dm_*.csv", [_NIGHTS, _PEOPLE], _read)
+READER = study_reader("covid-red", "COVID-RED's wd_*.csv and dm_*.csv", [_NIGHTS, _PARTICIPANTS], _read)

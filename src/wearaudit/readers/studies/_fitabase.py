@@ -64,7 +64,11 @@ def _read(tables: SavedTables) -> Iterator[Part]:
 def _steps(tables: SavedTables) -> Iterator[Part]:
     """Yield steps by the minute, unless clearly more people have hours: a signal has one resolution."""
     hourly, *by_minute = (
-        {person for rows in tables.batches(layout, text=_ID) for person in rows["participant"].unique()}
+        {
+            participant
+            for rows in tables.batches(layout, text=_ID)
+            for participant in rows["participant"].unique()
+        }
         if _HOURLY.candidates(tables.source)
         else set()
         for layout in (_HOURLY, _NARROW, _WIDE)

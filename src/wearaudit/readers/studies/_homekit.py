@@ -104,15 +104,17 @@ def _tests(tables: SavedTables) -> pl.DataFrame:
 def _participants(tables: SavedTables) -> Iterator[Part]:
     races = {race: f"race__{code}" for code, race in enumerate(_RACES)}
     text = _ID | {"age": "age", "sex": "sex", "hispanic": "ethnicity"} | races
-    people = tables.read(_DEMOGRAPHICS, text=text)
-    people = people.with_columns(label_values(people[name]).alias(name) for name in ("hispanic", *races))
+    participants = tables.read(_DEMOGRAPHICS, text=text)
+    participants = participants.with_columns(
+        label_values(participants[name]).alias(name) for name in ("hispanic", *races)
+    )
     ethnicity = pl.coalesce(
         pl.when(pl.col("hispanic") == 1).then(pl.lit("Hispanic")),
         pl.when(pl.sum_horizontal(_RACES) > 1).then(pl.lit("Multiple")),
         *(pl.when(pl.col(race) == 1).then(pl.lit(race)) for race in _RACES),
     )
-    yield Piece("participants", people.select("participant", "sex", "age", ethnicity=ethnicity))
-    if people["sex"].str.contains(r"^\d").any():
+    yield Piece("participants", participants.select("participant", "sex", "age", ethnicity=ethnicity))
+    if participants["sex"].str.contains(r"^\d").any():
         yield Note("Sex is in codes whose meaning the files do not give, so the codes are the groups.")
     body = tables.read(_BODY, text=_ID, numbers={"lb": "weight", "ft": "height__ft", "in": "height__in"})
     height = convert(12 * pl.col("ft") + pl.col("in").fill_null(0), "in", "cm")

@@ -80,15 +80,17 @@ def _read(tables: SavedTables) -> Iterator[Part]:
 
 
 def _stays(tables: SavedTables) -> pl.DataFrame:
-    person, admission = {"participant": "subject_id"}, {"admission": "hadm_id"}
+    participant, admission = {"participant": "subject_id"}, {"admission": "hadm_id"}
     places = {name: name for name in ("first_careunit", "last_careunit", "first_wardid", "last_wardid")}
     stays = tables.read(
         _STAYS,
-        text=person | admission | {"stay": "icustay_id"} | places,
+        text=participant | admission | {"stay": "icustay_id"} | places,
         times={"start": "intime"},
         numbers={"days": "los"},
     )
-    patients = tables.read(_PATIENTS, text=person | {"sex": "gender"}, dates={"born": "dob", "died": "dod"})
+    patients = tables.read(
+        _PATIENTS, text=participant | {"sex": "gender"}, dates={"born": "dob", "died": "dod"}
+    )
     admissions = tables.read(
         _ADMISSIONS,
         text=admission | {name: name for name in ("ethnicity", *_SOCIAL)},

@@ -66,14 +66,14 @@ def benchmark_parts(tables: SavedTables, listed: pl.DataFrame) -> Generator[Part
     first = stays.unique("participant", keep="first", maintain_order=True)
     yield Dropped("later stays of a patient", stays.height - first.height)
     for chunk in first.iter_slices(_STAYS_A_PIECE):
-        files = {person: found[name] for person, name in chunk.select("participant", "name").rows()}
+        files = {participant: found[name] for participant, name in chunk.select("participant", "name").rows()}
         yield from _series(_read_all(source, files, {"hours": "Hours", **_SERIES}))
 
     episodes = {f"{file.path.parent.name}/{file.stem}": file for file in source.named(r"episode\d+\.csv")}
     files = {
-        person: episodes[key]
-        for person, episode in first.select("participant", "episode").rows()
-        if (key := f"{person}/episode{episode}") in episodes
+        participant: episodes[key]
+        for participant, episode in first.select("participant", "episode").rows()
+        if (key := f"{participant}/episode{episode}") in episodes
     }
     attributes = (
         _read_all(source, files, _EPISODE)
@@ -91,10 +91,10 @@ def benchmark_parts(tables: SavedTables, listed: pl.DataFrame) -> Generator[Part
 def _read_all(source: Source, files: dict[str, File], columns: dict[str, str]) -> pl.DataFrame:
     """Stack one file a participant. A script wrote them, tens of thousands, all in one dialect."""
     frames = [pl.DataFrame(schema=dict.fromkeys([*columns, "participant"], pl.String))]
-    for person, file in files.items():
+    for participant, file in files.items():
         with source.reading(file, "a stay of the mortality benchmark"):
             rows = pl.read_csv(file.read(), infer_schema=False, columns=list(columns.values()))
-            frames.append(rows.select(**columns, participant=pl.lit(person)))
+            frames.append(rows.select(**columns, participant=pl.lit(participant)))
     return pl.concat(frames)
 
 

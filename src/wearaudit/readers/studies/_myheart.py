@@ -55,12 +55,12 @@ def _read(tables: SavedTables) -> Iterator[Part]:
     yield Dropped(
         "HealthKit files not downloaded", max(len(participant_of) - sum(map(len, files.values())), 0)
     )
-    for parts in in_parallel(partial(_person, tables.source), sorted(files.items())):
+    for parts in in_parallel(partial(_participant, tables.source), sorted(files.items())):
         yield from parts
     yield Piece("participants", participants(tables))
 
 
-def _person(source: Source, files: tuple[str, list[File]]) -> list[Part]:
+def _participant(source: Source, files: tuple[str, list[File]]) -> list[Part]:
     dropped: Counter[str] = Counter()
     rows = _samples(source, files[1], dropped)
     distinct = rows.unique()
@@ -78,9 +78,9 @@ def _person(source: Source, files: tuple[str, list[File]]) -> list[Part]:
     ).filter(pl.col("end") >= pl.col("start"), pl.col("value").is_between(0, 1e6))
     dropped["HealthKit samples with an unreadable time, value or unit"] = distinct.height - samples.height
 
-    person = pl.lit(files[0]).alias("participant")
+    participant = pl.lit(files[0]).alias("participant")
     offset = as_duration(pl.col("utc_offset"))
-    columns = person, (pl.col("instant") + offset).alias("time"), "value", "utc_offset", "source"
+    columns = participant, (pl.col("instant") + offset).alias("time"), "value", "utc_offset", "source"
     parts: list[Part] = []
     if (steps := samples.filter(signal="steps").drop("signal")).height:
         merged = merge_counts(steps)
@@ -89,7 +89,7 @@ def _person(source: Source, files: tuple[str, list[File]]) -> list[Part]:
         long = merged.totals.with_columns(time=MIDDLE + offset)
         totals = daily_totals(long, minutes["time"].dt.date()).rename({"value": "steps"})
         dropped[f"steps: {UNUSED_TOTALS}"] = long.height - totals.height
-        parts += [Piece("intraday", minutes, "steps"), Piece("daily", totals.with_columns(person))]
+        parts += [Piece("intraday", minutes, "steps"), Piece("daily", totals.with_columns(participant))]
     if (pulse := samples.filter(signal="heart_rate")).height:
         levels = merge_levels(pulse.select("value", "source", "utc_offset", instant="start"))
         dropped["heart_rate: samples that overlap a better source"] = pulse.height - levels.height

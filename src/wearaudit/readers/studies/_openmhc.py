@@ -121,21 +121,23 @@ def _spans(keys: pl.DataFrame, flags: NDArray[np.bool_]) -> pl.DataFrame:
     """Return the `start` and `end` of each run of marked minutes."""
     changes = np.diff(flags.astype(np.int8), axis=1, prepend=0, append=0)
     (day, start), (_, end) = np.nonzero(changes > 0), np.nonzero(changes < 0)
-    people = keys["participant"].gather(day)
-    return pl.DataFrame({"participant": people, "start": _at(keys, day, start), "end": _at(keys, day, end)})
+    participants = keys["participant"].gather(day)
+    return pl.DataFrame(
+        {"participant": participants, "start": _at(keys, day, start), "end": _at(keys, day, end)}
+    )
 
 
 def _nights(spans: list[pl.DataFrame], name: str) -> Iterator[Piece]:
-    people = pl.concat(spans).partition_by("participant", as_dict=True) if spans else {}
-    for (person,), own in people.items():
+    participants = pl.concat(spans).partition_by("participant", as_dict=True) if spans else {}
+    for (participant,), own in participants.items():
         bouts = sleep_bouts(own.with_columns(source=pl.lit(""))).with_columns(date=pl.col("woke").dt.date())
         nights = daily_sleep(bouts)
         if name == "in_bed":
             nights = nights.select("date", in_bed_minutes="main_sleep_minutes")
-        yield Piece("daily", nights.with_columns(participant=pl.lit(person)))
+        yield Piece("daily", nights.with_columns(participant=pl.lit(participant)))
 
 
-def _participants(source: Source, people: list[str]) -> pl.DataFrame:
+def _participants(source: Source, participants: list[str]) -> pl.DataFrame:
     answers: dict[str, dict[str, Any]] = {}
     for file in source.named(r"(last|context)_labels\.json"):
         for label, values in _document(source, file).items():
@@ -146,10 +148,12 @@ def _participants(source: Source, people: list[str]) -> pl.DataFrame:
     for file in source.named(r"user_device_info\.json"):
         devices = _document(source, file)
         for name, kind in (("device", "phone"), ("watch", "watch")):
-            answers[name] = {person: _latest_model(owned, kind) for person, owned in devices.items()}
-    columns = [pl.Series("participant", people, pl.String)]
+            answers[name] = {
+                participant: _latest_model(owned, kind) for participant, owned in devices.items()
+            }
+    columns = [pl.Series("participant", participants, pl.String)]
     for name, values in answers.items():
-        text = pl.Series(name, [_text(values.get(person)) for person in people], pl.String)
+        text = pl.Series(name, [_text(values.get(participant)) for participant in participants], pl.String)
         numbers = text.cast(pl.Float64, strict=False)
         if name == "sex":
             columns.append(text.replace(_SEXES))

@@ -30,14 +30,14 @@ _DAILY = (
 )
 
 
-def _person(file: File) -> str | None:
+def _participant(file: File) -> str | None:
     found = _FILE.search(str(file.path))
     return found[1].lower() if found else None
 
 
 def _recognise(source: Source) -> bool:
     """Tell the study from Fitbit's own exports, whose stamps are in UTC and month first."""
-    for file in filter(_person, source.named(r"(steps|heart_rate)\.json")):
+    for file in filter(_participant, source.named(r"(steps|heart_rate)\.json")):
         with source.reading(file, file.name):
             if re.search(rb'"dateTime"\s*:\s*"\d{4}-', file.head()):
                 return True
@@ -48,40 +48,41 @@ def _read(tables: SavedTables) -> Iterator[Part]:
     source = tables.source
     days: dict[str, list[pl.DataFrame]] = {}
     for file in source.named(rf"({'|'.join((*_INTRADAY, *_DAILY))}|sleep)\.json"):
-        if person := _person(file):
+        if participant := _participant(file):
             with source.reading(file, file.name):
                 if file.stem in _INTRADAY:
                     readings = all_samples(file, file.stem)
                     yield Piece(
                         "intraday",
-                        readings.select(participant=pl.lit(person), time="stamp", value="value"),
+                        readings.select(participant=pl.lit(participant), time="stamp", value="value"),
                         file.stem,
                     )
                 elif file.stem in _DAILY:
-                    days.setdefault(person, []).append(daily_values(file, file.stem))
+                    days.setdefault(participant, []).append(daily_values(file, file.stem))
                 else:
                     logs = sleep_logs(file)
                     bouts = distinct_bouts(logs.select("date", "start", "end", "minutes"))
                     yield Dropped("repeated sleep logs", logs.height - bouts.height)
-                    days.setdefault(person, []).append(daily_sleep(bouts))
-    for person, frames in days.items():
+                    days.setdefault(participant, []).append(daily_sleep(bouts))
+    for participant, frames in days.items():
         joined = pl.concat([frame.unique() for frame in frames], how="align")
-        yield from worn_days(joined.with_columns(participant=pl.lit(person)))
+        yield from worn_days(joined.with_columns(participant=pl.lit(participant)))
     yield _participants(tables)
 
 
 def _participants(tables: SavedTables) -> Piece:
     text = {"participant": "Participant ID", "sex": "Gender", "age": "Age"}
-    people = tables.read(_OVERVIEW, text=text, numbers={"height": "Height"})
+    participants = tables.read(_OVERVIEW, text=text, numbers={"height": "Height"})
     weights = {
-        _person(file): rows["weight"].median()
+        _participant(file): rows["weight"].median()
         for file in _REPORTS.candidates(tables.source)
         for rows in tables.file_batches(file, _REPORTS, numbers={"weight": "weight"})
     }
-    person = pl.col("participant").str.to_lowercase()
-    weight = person.replace_strict(weights, default=None, return_dtype=pl.Float64)
+    participant = pl.col("participant").str.to_lowercase()
+    weight = participant.replace_strict(weights, default=None, return_dtype=pl.Float64)
     return Piece(
-        "participants", people.select(person, "sex", "age", bmi=body_mass_index(weight, pl.col("height")))
+        "participants",
+        participants.select(participant, "sex", "age", bmi=body_mass_index(weight, pl.col("height"))),
     )
 
 

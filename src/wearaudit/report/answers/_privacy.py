@@ -23,7 +23,7 @@ from wearaudit.report._wording import (
     listed,
     measured,
     number,
-    people,
+    participants,
     span,
     value_of,
 )
@@ -103,7 +103,7 @@ def _habits(rows: Sequence[Record], *, alone: bool) -> Reply:
     opening = (_OPENINGS if alone else _OPENINGS | _BY_HABITS)[level]
     sentence = (
         f"{opening} With {held_days(row)} from another period, an attacker picked out "
-        f"{measured(row, spelled=True)} of {people([row]) or 'people'}{place}{chance}."
+        f"{measured(row, spelled=True)} of {participants([row]) or 'people'}{place}{chance}."
     )
     rest = [f"{value_of(one)} in {key_text(one, 'study')}" for one in studies if one["study"] != row["study"]]
     return Reply(joined(sentence, f"The best attack found {listed(rest)}." if rest else ""), "", [row])
@@ -137,7 +137,7 @@ def _others(rows: Sequence[Record], *, alone: bool) -> Reply:
 
 def _release(row: Record) -> Reply:
     accepted = span(row["band_low"], row["band_high"], metric_of(row))
-    found = f"the stronger attack picked out {measured(row, spelled=True)} of {people([row])}"
+    found = f"the stronger attack picked out {measured(row, spelled=True)} of {participants([row])}"
     accepts = f"; {accepted} is accepted" if accepted else ""
     sentence = f"With the defence applied, {found}{accepts}."
     aside = joined(clip(row["note"] or "", MAX_SENTENCE), "Another attack, or more days, may do better.")
@@ -151,6 +151,6 @@ def _link(matched: Record, rows: Sequence[Record]) -> Reply:
         for row in rows
         if row["metric"] == "expected_top1_accuracy" and row["value"] is not None
     )
-    found = f"Of {people([matched])} sought, {measured(matched)} have a probable match in the release."
+    found = f"Of {participants([matched])} sought, {measured(matched)} have a probable match in the release."
     advice = section_of(matched["section"]).advice
     return Reply(joined(found, *expected), "", [matched], advice)

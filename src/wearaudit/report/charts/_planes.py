@@ -10,7 +10,7 @@ from statistics import median
 
 from wearaudit.report._figures import Figure, grouped
 from wearaudit.report._lookup import Record
-from wearaudit.report._wording import interval_of, key_text, label, people, value_of
+from wearaudit.report._wording import interval_of, key_text, label, participants, value_of
 from wearaudit.report.charts._lines import lines
 from wearaudit.report.charts._style import (
     BAND,
@@ -119,7 +119,7 @@ def matrix(figure: Figure) -> Drawing:
     data: list[Spec] = [
         {key: names.index(row[key]) for key, names in sides.items()}
         | {"shade": min(max((row["value"] - floor) / (ceiling - floor or 1), 0), 1), "tip": tip(row)}
-        | {"text": value_of(row), "small": [interval_of(row), people([row])]}
+        | {"text": value_of(row), "small": [interval_of(row), participants([row])]}
         for row in figure.rows
     ]
     titles = figure.chart.y_title or "Trained on", figure.chart.x_title or "Tested on"

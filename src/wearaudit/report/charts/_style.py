@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from wearaudit.report._figures import Figure, grouped, varying_keys
 from wearaudit.report._lookup import Record, metric_of
-from wearaudit.report._wording import capital, clip, label, measured, people, verdict_of
+from wearaudit.report._wording import capital, clip, label, measured, participants, verdict_of
 from wearaudit.stats import KEYS
 
 Spec = dict[str, Any]
@@ -140,7 +140,9 @@ def coded(names: Sequence[str], palette: Sequence[str], *, always: bool = False)
 
 def tip(row: Record) -> str:
     """Return what pointing at a mark shows."""
-    return " · ".join(filter(None, [label(row, KEYS[1:]), measured(row), people([row]), verdict_of(row)]))
+    return " · ".join(
+        filter(None, [label(row, KEYS[1:]), measured(row), participants([row]), verdict_of(row)])
+    )
 
 
 def guide_layers(channel: str, value: float | None) -> list[Spec]:

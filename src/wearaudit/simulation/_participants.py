@@ -44,7 +44,7 @@ def _adults() -> dict[str, _Distribution]:
 
 
 @dataclass(frozen=True)
-class People:
+class SimulatedParticipants:
     """A block of people. Every array has one row a person and broadcasts over days."""
 
     table: pl.DataFrame
@@ -81,29 +81,29 @@ def check_group(effects: Effects) -> None:
         )
 
 
-def draw_people(rng: np.random.Generator, names: list[str], effects: Effects) -> People:
+def draw_participants(rng: np.random.Generator, names: list[str], effects: Effects) -> SimulatedParticipants:
     """Enrol one person for each name."""
-    n_people = len(names)
+    n_participants = len(names)
     attribute, value = effects.group
     columns = {}
     for name, (values, weights) in _adults().items():
         odds = weights
         if name == attribute:
             odds = weights * np.where(_members(values, value), effects.sampling_ratio, 1)
-        columns[name] = rng.choice(values, n_people, p=odds / odds.sum())[:, None]
+        columns[name] = rng.choice(values, n_participants, p=odds / odds.sum())[:, None]
     in_group = _members(columns[attribute], value)
-    older = rng.random((n_people, 1)) < _OLDER_SHARE + effects.device_gap * in_group
+    older = rng.random((n_participants, 1)) < _OLDER_SHARE + effects.device_gap * in_group
     columns["device"] = np.where(older, "tracker 1", "tracker 2")
 
     def trait(spread: float, width: int = 1) -> Numbers:
-        return effects.traits * spread * rng.standard_normal((n_people, width))
+        return effects.traits * spread * rng.standard_normal((n_participants, width))
 
     demography = effects.female_bpm * (columns["sex"] == "female")
     demography = demography + effects.bpm_per_decade * (columns["age"] - 48) / 10
     recorded = np.where(in_group, effects.activity_ratio, 1) * (1 - effects.undercount * older)
     heart = 62 + effects.study_bpm + bool(effects.traits) * demography + trait(6)
     missed = np.minimum(effects.non_wear * np.exp(trait(0.6) - (0.6 * effects.traits) ** 2 / 2), 0.9)
-    return People(
+    return SimulatedParticipants(
         table=pl.DataFrame({"participant": names} | {k: v[:, 0] for k, v in columns.items()}),
         in_group=in_group,
         typical_steps=7000 * recorded,

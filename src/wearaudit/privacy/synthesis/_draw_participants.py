@@ -10,12 +10,12 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from wearaudit._arrays import Codes, Floats
 from wearaudit.privacy.summaries import Key
 from wearaudit.privacy.synthesis._model import StudyModel
 from wearaudit.privacy.synthesis._quantities import shares_of
 from wearaudit.privacy.synthesis._shapes import correlation_root, skewed
 from wearaudit.privacy.synthesis._traits import Trait, groupings_of, traits_of
-from wearaudit.stats import Codes, Floats
 
 _FEWEST_CANDIDATES = 5000
 _N_RAKINGS = 8
@@ -23,22 +23,22 @@ _N_ADJUSTMENTS = 8
 
 
 @dataclass(frozen=True)
-class InventedPeople:
+class InventedParticipants:
     """Each person's group in every grouping, and their traits, which are NaN for those who lack one."""
 
     size: int
     groups: dict[Key, Codes]
     traits: dict[Key, Floats]
 
-    def __getitem__(self, rows: slice) -> "InventedPeople":
-        return InventedPeople(
+    def __getitem__(self, rows: slice) -> "InventedParticipants":
+        return InventedParticipants(
             len(range(self.size)[rows]),
             {key: codes[rows] for key, codes in self.groups.items()},
             {key: values[rows] for key, values in self.traits.items()},
         )
 
 
-def draw_people(model: StudyModel, size: int, rng: np.random.Generator) -> InventedPeople:
+def draw_participants(model: StudyModel, size: int, rng: np.random.Generator) -> InventedParticipants:
     """Invent that many participants, in random order."""
     groups = _draw_groups(model, size, rng)
     traits = traits_of(model.outline)
@@ -57,7 +57,7 @@ def draw_people(model: StudyModel, size: int, rng: np.random.Generator) -> Inven
         if holders.any():
             own_groups = {grouping: codes[holders] for grouping, codes in groups.items()}
             values[trait.key][holders] = _match(score[holders], trait, model, own_groups)
-    return InventedPeople(size, groups, values)
+    return InventedParticipants(size, groups, values)
 
 
 def _draw_groups(model: StudyModel, size: int, rng: np.random.Generator) -> dict[Key, Codes]:
