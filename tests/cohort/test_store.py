@@ -137,9 +137,22 @@ def test_the_release_record_and_declarations_survive_withdrawal_and_export(tmp_p
     assert (left.signal("puffs").count, left.buckets[0].signal("puffs").unit) == (True, "puffs")
     wearaudit.export(left, table="daily", out=tmp_path / "d.csv")
     wearaudit.export(left, table="daily", out=tmp_path / "d.parquet")
-    assert '#  "epsilon": 2.0' in (tmp_path / "d.csv.study.toml").read_text()
+    assert wearaudit.read(tmp_path / "d.csv").release == record
     stated = parquet.read_schema(tmp_path / "d.parquet").metadata[b"wearaudit.release"]
     assert ReleaseRecord(**json.loads(stated)) == record
+    (tmp_path / "d.parquet.study.toml").unlink()
+    assert wearaudit.read(tmp_path / "d.parquet").release == record
+
+
+def test_a_package_is_a_release_again_unless_other_tables_join_it(tmp_path):
+    record = ReleaseRecord(kind="protected", defence="daily", epsilon=float("inf"), options={"k": None})
+    build(tmp_path / "c", release=record)
+    package = wearaudit.export(tmp_path / "c", package=True, out=tmp_path / "package")
+    assert wearaudit.read(package).release == record
+    (package / "demographics.csv").write_text("participant,ward\nPia01,north\nPia02,south\n")
+    joined = wearaudit.read(package)
+    assert joined.release is None
+    assert any("not marked" in note for note in joined.notes)
 
 
 @pytest.mark.parametrize("bucket_rows", [10**6, 15])

@@ -261,6 +261,8 @@ def test_the_first_accent_may_come_late(saved, monkeypatch, encoding):
     [
         ("Łódź", "cp1250"),
         ("mężczyzna", "cp1250"),
+        *((word, "cp1250") for word in ("Plzeň", "Děčín", "kuřák", "Čech", "Gdańsk", "Győr", "Petrović")),
+        *((word, "cp1254") for word in ("Kadın", "Eskişehir")),  # noqa: RUF001
         ("муж", "cp1251"),
         ("Αθήνα", "cp1253"),
         ("女性", "cp932"),
@@ -277,6 +279,7 @@ def test_another_code_page_is_refused_until_it_is_named(saved, word, encoding):
 
 def test_western_text_is_not_taken_for_another_code_page(saved):
     words = ["informações", "créée", "Þórður", "hääyö", "¿Cómo?", "£20", "m³/h", "Nº 1", "1½", "°C", "Größe"]
+    words += ["Genève", "España", "Tromsø", "Forlì", "São Paulo", "cœur", "où", "Næstved", "Reykjavík"]
     assert read_table(saved("\n".join(["word", *words]).encode("cp1252")))["word"].to_list() == words
     with pytest.raises(InputError, match="no encoding 'klingon'"):
         Table(saved(TEXT), encoding="klingon")

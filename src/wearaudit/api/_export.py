@@ -61,7 +61,8 @@ def export(
         raise InputError(f"A signal can be chosen for the intraday table, but not for '{table}'.")
     with staged_file(out, private=True) as path:
         study = read(cohort, **reading)
-        record = study.release.model_dump_json(exclude_defaults=True, indent=1) if study.release else None
+        entry = declarations(study, Path(out).name, table, signal)
+        record = entry.get("release")
         if suffix == ".parquet":
             write_parquet(table_frames(study, table, signal), path, record)
         else:
@@ -69,11 +70,9 @@ def export(
         beside = Path(f"{out}.study.toml")
         # One that is there describes an earlier export of this name, which is gone.
         beside.unlink(missing_ok=True)
-        entry = declarations(study, Path(out).name, table, signal)
         declared = entry["columns"].keys() & study.manifest.declared_signals
         terms = {} if study.allow_linkage else {"allow_linkage": False}
         if record or terms or declared or "numeric_label" in entry["columns"].values():
-            remarks = "".join(f"# {line}\n" for line in (record or "").split("\n") if line)
             with staged_file(beside, private=True) as file:
-                file.write_text(remarks + tomlkit.dumps(terms | {"files": [entry]}), encoding="utf-8")
+                file.write_text(tomlkit.dumps(terms | {"files": [entry]}), encoding="utf-8")
     return Path(out)

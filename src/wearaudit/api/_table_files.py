@@ -76,4 +76,5 @@ def declarations(study: Cohort, file: str, table: TableName, signal: str | None 
     if table == "labels":
         kinds = study.buckets[0].labels().schema
         columns = {task: "numeric_label" if kinds[task].is_float() else "label" for task in study.tasks}
-    return {"pattern": file, "table": table, "columns": columns}
+    record = {"release": study.release.model_dump_json(exclude_defaults=True)} if study.release else {}
+    return {"pattern": file, "table": table, **record, "columns": columns}

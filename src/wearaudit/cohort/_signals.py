@@ -35,8 +35,13 @@ class Signal:
 
 
 _ACTIVITY = Signal("counts", 0, count=True, zero_is_unworn=True)
-# Each make filters and scales its counts in its own way, so no two may be compared as one signal.
-_COUNTS_BY_MAKE = ("actigraph_counts", "actiwatch_counts", "actical_counts", "empatica_counts")
+# Counts depend on the make and on where it is worn, so no two of these may be compared as one signal.
+_COUNTS_BY_MAKE = (
+    *(f"actigraph{place}_counts" for place in ("", "_wrist", "_ankle", "_thigh")),
+    "actiwatch_counts",
+    *(f"actical{place}_counts" for place in ("", "_wrist", "_ankle", "_thigh")),
+    "empatica_counts",
+)
 
 SIGNALS: dict[str, Signal] = {
     "steps": Signal("steps", 0, 150_000, count=True, per_minute=300, per_hour=15_000),

@@ -141,6 +141,9 @@ class FileDeclaration(Settings):
         The declarations of columns, and of a long table's variables, by name or by a pattern with ``*``.
     other_columns
         ``"ignore"`` leaves out the columns and variables that are not declared.
+    release
+        What `export` records of the release that the files are from. If all of a study's tables have the
+        same record, the cohort is that kind of release.
 
     Examples
     --------
@@ -165,6 +168,7 @@ class FileDeclaration(Settings):
     other_columns: Literal["guess", "ignore"] = "guess"
     columns: dict[str, ColumnDeclaration] = {}  # noqa: RUF012
     variables: dict[str, ColumnDeclaration] = {}  # noqa: RUF012
+    release: str | None = None
 
     @field_validator("participant_pattern")
     @classmethod

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -34,17 +35,17 @@ class File:
     disk: Path | None
     _open: Callable[[], IO[bytes]] = field(repr=False)
 
-    @property
+    @cached_property
     def gzipped(self) -> bool:
         """Whether the name ends in `.gz`."""
         return self.path.name.lower().endswith(".gz")
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The base name in lower case, without `.gz`."""
         return self.path.name.lower().removesuffix(".gz")
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         """The suffix of `name`, such as `.csv`."""
         return PurePosixPath(self.name).suffix

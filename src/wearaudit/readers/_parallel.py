@@ -22,8 +22,8 @@ def in_parallel(function: Callable[[Item], Value], items: Sequence[Item]) -> Ite
     Only the outermost call with several items starts threads: people where there are many, and
     otherwise the files of the one person.
     """
-    n_threads = min(n_workers(), len(items), _MAX_THREADS)
-    if n_threads < 2 or getattr(_thread, "pooled", False):
+    alone = len(items) < 2 or getattr(_thread, "pooled", False)
+    if alone or (n_threads := min(n_workers(), len(items), _MAX_THREADS)) < 2:
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(n_threads, initializer=setattr, initargs=(_thread, "pooled", True))

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from wearaudit._folders import StrPath
-from wearaudit.cohort import Cohort, FileAccount, Note, Part, Piece, build_cohort
+from wearaudit.cohort import Cohort, FileAccount, Note, Part, Piece, ReleaseRecord, build_cohort
 from wearaudit.errors import InputError
 from wearaudit.readers._damage import DamageLog
 from wearaudit.readers._ledger import IGNORED, unread_note
@@ -20,6 +20,7 @@ from wearaudit.readers._patterns import path_matches
 from wearaudit.readers._plausibility import Plausibility
 from wearaudit.readers._reader import Reader
 from wearaudit.readers._registry import choose_reader
+from wearaudit.readers._release import release_of
 from wearaudit.readers._saved import SavedTables
 from wearaudit.readers._source import Source, absolute, open_source
 from wearaudit.readers._terms import (
@@ -30,7 +31,13 @@ from wearaudit.readers._terms import (
     study_files,
     study_files_around,
 )
-from wearaudit.readers.plain import declared_files, frame_parts, guessed_declarations, table_parts
+from wearaudit.readers.plain import (
+    declared_files,
+    frame_parts,
+    guessed_declarations,
+    readable_files,
+    table_parts,
+)
 from wearaudit.tables import TableSource
 
 # A file under one of these names says nothing about its study, so the folder names it.
@@ -151,7 +158,11 @@ def read_files(
             name = paths[0].resolve().parent.name if generic else source.name
         allowed = allows_linkage(study.terms, format_allows)
         notes = [Note(_UNDER_AGREEMENT)] if format_allows is None and not allowed else []
-        return _build(chain(notes, study.parts(reader)), study, name, out, allowed)
+        tables = readable_files(source, study.options) if reader.name == "plain" else []
+        release = release_of(tables, study.options.declarations)
+        if isinstance(release, Note):
+            notes, release = [*notes, release], None
+        return _build(chain(notes, study.parts(reader)), study, name, out, allowed, release)
 
 
 def declare_files(paths: Sequence[Path], options: ReadOptions, given: Sequence[StudyFile]) -> str:
@@ -188,7 +199,14 @@ def read_frames(
     return _build(parts(), study, name, out, allows_linkage(study.terms))
 
 
-def _build(parts: Iterable[Part], study: OpenStudy, name: str, out: StrPath | None, linkage: bool) -> Cohort:
+def _build(
+    parts: Iterable[Part],
+    study: OpenStudy,
+    name: str,
+    out: StrPath | None,
+    linkage: bool,
+    release: ReleaseRecord | None = None,
+) -> Cohort:
     options, ledger = study.options, study.source.ledger
     if options.declarations.participant_ids == "loose":
         ledger.spellings.unify(pl.Series(sorted(options.exclude), dtype=pl.String))
@@ -203,5 +221,11 @@ def _build(parts: Iterable[Part], study: OpenStudy, name: str, out: StrPath | No
     if options.onset:
         parts = with_illness(parts, options.onset, options)
     return build_cohort(
-        parts, name=name, out=out, allow_linkage=linkage, without=options.exclude, check=plausibility.check
+        parts,
+        name=name,
+        out=out,
+        allow_linkage=linkage,
+        release=release,
+        without=options.exclude,
+        check=plausibility.check,
     )

@@ -19,7 +19,7 @@ from wearaudit.tables._values import (
     value_key,
     yes_no,
 )
-from wearaudit.tables._workbook import sheet_headers
+from wearaudit.tables._workbook import sheet_as_csv, sheet_headers
 
 __all__ = [
     "MISSING",
@@ -46,6 +46,7 @@ __all__ = [
     "missing_codes",
     "read_table",
     "recode",
+    "sheet_as_csv",
     "sheet_headers",
     "snake_name",
     "value_key",

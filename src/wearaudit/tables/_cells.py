@@ -178,7 +178,8 @@ class Cells:
                 self.name,
                 f"its text is not all in the encoding {known}",
                 "Save it as CSV UTF-8, or import it with its own --encoding, such as cp1250 (Central "
-                "European), cp1251 (Cyrillic), cp1252, cp932 (Japanese) or gbk (Chinese).",
+                "European), cp1251 (Cyrillic), cp1252 (Western), cp1254 (Turkish), cp932 (Japanese) or gbk "
+                "(Chinese).",
             ) from None
         except OSError as error:
             raise DamagedTableError(self.name, (error.strerror or "it is corrupt").lower()) from None

@@ -10,12 +10,19 @@ import polars as pl
 from wearaudit.errors import InputError
 
 _WESTERN = "cp1252"
-# What Western languages never write, but other code pages look like when they are read as Windows-1252:
-# a word of accented letters alone, a symbol inside a word, and UTF-8.
-_GARBLED = (
-    r'(^|[\s,;|"])[À-ÿ]{3}([\s,;|"]|$)|[À-ÿ]{4}'
-    r"|\pL[£¥¹º¼¾¿¯„†‡ƒ]\p{Ll}|[a-ln-z]³\p{Ll}|[£¯][à-ÿ]|\p{Ll}[ŸŠŽ]"
-    r"|Ã[¡-¿]"
+# What Western languages do not write, but other code pages look like when they are read as Windows-1252.
+_GARBLED = "|".join(
+    (
+        # Another alphabet, or UTF-8.
+        r'(^|[\s,;|"])[À-ÿ]{3}([\s,;|"]|$)|[À-ÿ]{4}|Ã[¡-¿]',
+        # A symbol inside a word.
+        r"\pL[£¥¹º¼¾¿¯„†‡ƒ]\p{Ll}|[a-ln-z]³\p{Ll}|[£¯][à-ÿ]|\p{Ll}[ŸŠŽ]",
+        # Czech, Polish, Hungarian or Romanian letters, as Western ones in places where those never stand.
+        r"(?i:[ìù]\pL|è[aeouáíì]|[aeu]è\b|eò\b|iæ\b|[cs]zê|ñ([^\pL]|[cks])|œ[^uilndst\W]|õ[^e]|ã[b-dfhj-nprt])",
+        r"(?i:ø\pL*[áíýšžèì]|[áíýšžèì]\pL*ø)",
+        # Turkish has these three bytes, and so has Icelandic, but seldom in a word without its own vowels.
+        r"(?i:\b[\pL--[áéíóúæ]]*[ðþý][\pL--[áéíóúæ]]*\b)",
+    )
 )
 
 

@@ -4,7 +4,7 @@ import io
 import logging
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING
 
@@ -25,8 +25,7 @@ class Workbook:
     def __init__(self, stream: IO[bytes], name: str, sheet: str | None) -> None:
         with _opened(stream, name) as book:
             heads = _heads(book, sheet)
-            # A cover sheet is a column of prose.
-            sheet = next((title for title, rows in heads.items() if len(rows[0]) > 1), next(iter(heads), ""))
+            sheet = _main_sheet(heads)
             rows = heads.get(sheet, [])
             header, first = find_header(rows, name)
             body = book.load_sheet(sheet, header_row=None, skip_rows=first, schema_sample_rows=None)
@@ -48,6 +47,26 @@ def sheet_headers(stream: IO[bytes], name: str) -> dict[str, list[str]]:
             with suppress(DamagedTableError):
                 headers[title] = list(named_columns(rows[find_header(rows, name)[0]]).values())
     return headers
+
+
+def sheet_as_csv(stream: IO[bytes], name: str, *, whole: bool = True) -> str:
+    """Return a workbook's main sheet, or its first rows, as the CSV text that it was made from."""
+    with _opened(stream, name) as book:
+        if not (heads := _heads(book, None)):
+            return ""
+        sheet = _main_sheet(heads)
+        if whole:
+            cells = pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string"))
+        else:
+            cells = pl.DataFrame(heads[sheet], orient="row", infer_schema_length=None).cast(pl.String)
+    # A workbook holds a time of day as one in 1899, and a date as its midnight.
+    text = pl.all().str.replace(r"^1899-12-3\d ", "").str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+    return cells.select(text).write_csv(include_header=False)
+
+
+def _main_sheet(heads: Mapping[str, Sequence[Sequence[object]]]) -> str:
+    """Return the first sheet that has several columns. A cover sheet is one column of prose."""
+    return next((title for title, rows in heads.items() if len(rows[0]) > 1), next(iter(heads), ""))
 
 
 def _heads(book: "fastexcel.ExcelReader", only: str | None) -> dict[str, list[tuple[str | None, ...]]]:

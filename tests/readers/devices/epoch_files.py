@@ -4,10 +4,11 @@ import csv
 import io
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime, timedelta
 
 import numpy as np
+import xlsxwriter
 
 START = datetime(2023, 3, 6)
 
@@ -165,3 +166,24 @@ def saved_again(text, separator, encoding):
         cells = [re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", cell) if separator == ";" else cell for cell in cells]
         csv.writer(out, delimiter=separator).writerow(cells + [""] * (width - len(row)))
     return out.getvalue().encode(encoding)
+
+
+def as_workbook(text):
+    """Turn what looks like a number, a date or a time into one, as a spreadsheet in the US does."""
+    dates = ("%m/%d/%Y", "%Y-%m-%d", "%d-%b-%Y", "%d-%b-%y", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M:%S.%f")
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out, {"default_date_format": "m/d/yy h:mm", "in_memory": True}) as book:
+        sheet = book.add_worksheet()
+
+        def typed(cell):
+            if re.fullmatch(r" *-?\d+(\.\d+)?([eE]\+?\d+)? *", cell):
+                return float(cell)
+            for spelling in (*dates, "%H:%M", "%H:%M:%S", "%I:%M:%S %p") if cell[:1].isdigit() else ():
+                with suppress(ValueError):
+                    moment = datetime.strptime(cell, spelling)
+                    return moment if spelling in dates else moment.time()
+            return cell
+
+        for row, cells in enumerate(csv.reader(io.StringIO(text.removeprefix("\ufeff")))):
+            sheet.write_row(row, 0, [typed(cell) for cell in cells])
+    return out.getvalue()

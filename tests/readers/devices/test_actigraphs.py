@@ -13,6 +13,7 @@ from tests.readers.devices.epoch_files import (
     actilife,
     actiware,
     agd,
+    as_workbook,
     awd,
     biobank,
     counts,
@@ -43,7 +44,7 @@ def read(tmp_path_factory):
         ("actigraph/ActiGraph13_timestamps_headers.csv", "steps", 1000, 1, 442, "2017-09-12 15:00:00"),
         ("actiwatch/Actiwatch.AWD", "actiwatch_counts", 329, 60, 108_864, "2009-10-01 17:00:00"),
         ("actiwatch/Actiwatch.csv", "actiwatch_counts", 63, 15, 4589, "2019-11-23 09:19:15"),
-        ("actiwatch/Actical.csv", "actical_counts", 49, 60, 7974, "2021-05-13 00:00:00"),
+        ("actiwatch/Actical.csv", "actical_wrist_counts", 49, 60, 7974, "2021-05-13 00:00:00"),
         ("ukbiobank/ukbiobank.csv", "acceleration", 502, 5, 502 * 1.697, "2014-12-08 10:00:00"),
     ],
 )
@@ -129,7 +130,7 @@ def test_a_database_gives_attributes_and_no_identity(read):
     person = {"sex": "Female", "age": "32", "height": "170", "mass": "65", "race": "Asian", "limb": "Waist"}
     cohort = read({"a.agd": agd(HOUR, dateOfBirth="627797952000000000", **person)})
     described = cohort.participants.select("sex", "age", "bmi", "ethnicity", "placement").row(0)
-    assert described == ("female", 32, 22.5, "Asian", "waist")
+    assert described == ("female", 32, 22.5, "Asian", "hip")
     assert not re.search("Ada|99887766|6277979", stored_text(cohort))
 
 
@@ -181,6 +182,30 @@ def test_counts_of_two_makes_are_two_signals(read):
     assert by_person(cohort, "actiwatch_counts") == {"b": HOUR.sum()}
 
 
+WRIST = {
+    "header": {"b.csv": actilife(HOUR * 3).replace("yyyy", "yyyy Limb: Wrist")},
+    "database beside its export": {"b.agd": agd(HOUR * 3, limb="Wrist"), "b.csv": actilife(HOUR * 3)},
+    "name": {"b_wrist60sec.csv": actilife(HOUR * 3)},
+    "folder": {"Wrist/b.csv": actilife(HOUR * 3)},
+    "table": {"b.csv": actilife(HOUR * 3), "participants.csv": "id,Placement\na,right hip\nb,left wrist\n"},
+}
+
+
+@pytest.mark.parametrize("stated_in", WRIST)
+def test_counts_of_the_hip_and_of_the_wrist_are_two_signals(read, stated_in):
+    cohort = read({"a.csv": actilife(HOUR)} | WRIST[stated_in])
+    assert by_person(cohort, "actigraph_counts") == {"a": HOUR.sum()}
+    assert by_person(cohort, "actigraph_wrist_counts") == {"b": 3 * HOUR.sum()}
+    assert any("separate signals" in note for note in cohort.notes)
+
+
+def test_two_devices_on_one_person_give_both_counts_and_the_steps_of_the_hip(read):
+    cohort = read({"a_wrist.csv": actilife(COUNTS * 2), "a_hip.csv": actilife(COUNTS)})
+    first = cohort.daily().select("actigraph_counts", "actigraph_wrist_counts", "steps", "wear_minutes")
+    assert cohort.participants["participant"].to_list() == ["a"]
+    assert first.row(0) == (TOTALS[DAYS[0]], 2 * TOTALS[DAYS[0]], (COUNTS[:1440] // 10).sum(), 1020)
+
+
 @pytest.mark.parametrize("written", [ggir, biobank])
 def test_acceleration_is_averaged_over_the_epochs_that_were_measured(read, written):
     cohort = read({"a.csv": written(COUNTS)}, timezone="UTC")
@@ -225,10 +250,11 @@ TEXTS = {
 def test_a_spreadsheet_changes_nothing(read, layout):
     saves = {"comma": (",", "cp1252"), "semicolon": (";", "utf-8-sig"), "tab": ("\t", "utf-16")}
     files = {f"{name}.csv": saved_again(TEXTS[layout], *how) for name, how in saves.items()}
-    cohort = read(files | {"original.csv": TEXTS[layout]}, timezone="UTC")
+    files |= {"original.csv": TEXTS[layout], "workbook.xlsx": as_workbook(TEXTS[layout])}
+    cohort = read(files, timezone="UTC")
     for table in (cohort.participants, cohort.daily(), *map(cohort.intraday, cohort.intraday_signals)):
         people = table.partition_by("participant", include_key=False)
-        assert len(people) == 4
+        assert len(people) == 5
         assert all(person.equals(people[0]) for person in people)
 
 

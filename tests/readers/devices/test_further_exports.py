@@ -6,7 +6,7 @@ import pytest
 
 import wearaudit
 from tests.readers.devices.builders import by_day, by_person, stored_text, write
-from tests.readers.devices.epoch_files import saved_again
+from tests.readers.devices.epoch_files import as_workbook, saved_again
 from wearaudit.errors import InputError
 
 CYCLE = "Cycle start time,Cycle end time,Cycle timezone"
@@ -124,10 +124,12 @@ def test_real_files_of_google_fit_and_radar_base_give_their_known_steps(shared):
 @pytest.mark.parametrize("name", EXPORTS)
 def test_an_export_is_the_same_after_a_spreadsheet_and_names_nobody(read, name):
     saved = {path: saved_again(text, ";", "cp1252") for path, text in EXPORTS[name].items()}
-    cohort = read(under("p1", EXPORTS[name]) | under("p2", saved), format=name)
-    first, second = cohort.daily().partition_by("participant", include_key=False)
-    assert cohort.participants["participant"].to_list() == ["p1", "p2"]
+    workbooks = {path.replace(".csv", ".xlsx"): as_workbook(text) for path, text in EXPORTS[name].items()}
+    cohort = read(under("p1", EXPORTS[name]) | under("p2", saved) | under("p3", workbooks), format=name)
+    first, second, third = cohort.daily().partition_by("participant", include_key=False)
+    assert cohort.participants["participant"].to_list() == ["p1", "p2", "p3"]
     assert first.equals(second)
+    assert first.equals(third)
     assert not re.search("Ada|_ada_", stored_text(cohort) + repr(cohort.account))
 
 

@@ -38,6 +38,7 @@ class SignalScale:
 SCALES = {
     "steps": SignalScale(7500, 3000, 3500, 0.3),
     "actigraph_counts": SignalScale(260_000, 130_000, 110_000, 0.3),
+    "actigraph_wrist_counts": SignalScale(1_300_000, 450_000, 350_000, 0.3),
     "actiwatch_counts": SignalScale(250_000, 100_000, 70_000, 0.3),
     "acceleration": SignalScale(30, 9, 9, 0.3, decimals=1),
     "resting_heart_rate": SignalScale(65, 8, 2.5, 0.3, decimals=1),

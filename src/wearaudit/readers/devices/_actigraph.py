@@ -1,7 +1,7 @@
 """ActiGraph: the epoch files that ActiLife exports, and its .agd databases.
 
-- Both give `actigraph_counts` (axis 1) and `steps`, and the attribute `placement` where they state it. An
-  epoch CSV need not have column names. An `.agd` file also gives sex, age, ethnicity and BMI.
+- Both give the counts of axis 1 and `steps`, and the attribute `placement` where they state it. An epoch
+  CSV need not have column names. An `.agd` file also gives sex, age, ethnicity and BMI.
 - In ActiLife's sleep export, an epoch scored `S` is sleep.
 - Times are read as written, also where ActiLife ends them in `Z`. ActiLife can declare the wrong order of
   day and month, so the order must make both dates of the header possible, with the download after the
@@ -21,6 +21,7 @@ from wearaudit.readers._file import File
 from wearaudit.readers._units import body_mass_index
 from wearaudit.readers.devices._epoch_text import local_times, separator_in, table_below, text_of
 from wearaudit.readers.devices._epochs import Epochs, epoch_times, epoch_vendor
+from wearaudit.readers.devices._placement import placement_in
 from wearaudit.readers.devices._vendor import Export
 from wearaudit.tables import Table, decode, match_column
 
@@ -28,7 +29,6 @@ _COUNTS = "actigraph_counts"
 _HEAD_BYTES = 4096
 _END_OF_SETTINGS = re.compile(r"^\W*-{10,}[^\w\n]*\n(?:[^\w\n]*\n)*", re.MULTILINE)
 _MODEL = re.compile(r"\b(w?GT[139][MX](?:-?BT|Plus|\+)?|Link)(?!\w)")
-_PLACE = re.compile(r"(?i)\b(waist|wrist|ankle|thigh)\b")
 # The bits of `Mode` that say which columns follow the first axis.
 _STEPS, _AXIS_2, _AXIS_3 = 1, 4, 8
 _TICKS_BEFORE_1970 = 621_355_968_000_000_000
@@ -56,15 +56,16 @@ def _parse(export: Export, file: File) -> Epochs:
         named = _as_written(data, head.count("\n", 0, end.end()), places)
         if named.is_empty():
             named = _saved_again(export, file, end.end(), places)
-    attributes = _device(settings[: settings.find("Serial")])
+    description = settings[: settings.find("Serial")]
+    attributes, placement = _device(description), placement_in(description)
     regular = epoch_times(start, seconds, named.height)
     if "time" in named and not _rounded(named["time"], regular):
-        return Epochs.of(named, seconds, **attributes)
+        return Epochs.of(named, seconds, placement, **attributes)
     asleep = named["asleep"].fill_null(False).to_numpy() if "asleep" in named else None
     signals = {
         name: named[name].to_numpy().astype(np.float32) for name in (_COUNTS, "steps") if name in named
     }
-    return Epochs(regular, seconds, signals, asleep=asleep, attributes=attributes)
+    return Epochs(regular, seconds, signals, asleep=asleep, placement=placement, attributes=attributes)
 
 
 def _rounded(times: pl.Series, regular: np.ndarray) -> bool:
@@ -113,15 +114,22 @@ def _places(mode: int) -> dict[str, int]:
 
 def _as_written(data: bytes, n_lines: int, places: dict[str, int]) -> pl.DataFrame:
     """Read the whole numbers that ActiLife itself writes, which need no interpreting, or else nothing."""
+    import pyarrow as pa
+    from pyarrow import csv
+
     rows = data.split(b"\n", n_lines)[-1]
     first, last = rows[: rows.find(b"\n")], rows[rows.rfind(b"\n", 0, -1) + 1 :]
     if last.count(b",") == first.count(b",") and last.rstrip()[-1:].isdigit():
-        with suppress(pl.exceptions.PolarsError):
-            schema = {f"column_{n}": pl.Int32 for n in range(first.count(b",") + 1)}
-            frame = pl.read_csv(rows, has_header=False, schema=schema, columns=list(places.values()))
-            frame.columns = list(places)
-            if not any(column.has_nulls() for column in frame):
-                return frame
+        types = {f"f{place}": pa.int32() for place in places.values()}
+        with suppress(pa.ArrowException):
+            table = csv.read_csv(
+                pa.BufferReader(rows),
+                csv.ReadOptions(use_threads=False, autogenerate_column_names=True),
+                convert_options=csv.ConvertOptions(
+                    include_columns=list(types), column_types=types, null_values=[]
+                ),
+            )
+            return pl.DataFrame(table.rename_columns(list(places)))
     return pl.DataFrame()
 
 
@@ -162,12 +170,8 @@ def _named_rows(export: Export, file: File, table: Table, usual_order: str) -> p
 
 def _device(description: str) -> dict[str, str | float | None]:
     """Take words from a fixed list only, so that no name or serial number can come along."""
-    model, place = _MODEL.search(description), _PLACE.search(description)
-    return {
-        "device": "ActiGraph",
-        "device_model": model[1] if model else None,
-        "placement": place[1].lower() if place else None,
-    }
+    model = _MODEL.search(description)
+    return {"device": "ActiGraph", "device_model": model[1] if model else None}
 
 
 def _database(data: bytes) -> Epochs:
@@ -197,7 +201,8 @@ def _database(data: bytes) -> Epochs:
         for name, column in zip(list(names)[1:], values, strict=True)
     }
     time = (ticks[order] - _TICKS_BEFORE_1970) // _TICKS_A_MILLISECOND
-    return Epochs(time, seconds, signals, attributes=_subject(settings))
+    placement = placement_in(settings.get("limb", ""))
+    return Epochs(time, seconds, signals, placement=placement, attributes=_subject(settings))
 
 
 def _subject(settings: dict[str, str]) -> dict[str, str | float | None]:
@@ -206,7 +211,7 @@ def _subject(settings: dict[str, str]) -> dict[str, str | float | None]:
     race = re.match(
         r"(?i)white|black|asian|hispanic|latin|native|american indian|other", settings.get("race", "")
     )
-    return _device(f"{settings.get('devicename')} {settings.get('limb')}") | {
+    return _device(settings.get("devicename", "")) | {
         "sex": sex if sex in ("female", "male") else None,
         "age": _number(settings.get("age")),
         "ethnicity": settings["race"] if race else None,

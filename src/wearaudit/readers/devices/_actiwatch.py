@@ -2,7 +2,7 @@
 
 Labels are translated, so each column is known by its place and by what it holds.
 
-- Actiware and AWD files give `actiwatch_counts`, sex and age. Actical gives `actical_counts` and `steps`.
+- Actiware and AWD files give `actiwatch_counts`, sex and age. Actical gives its own counts and `steps`.
 - In Actiware, sleep is what is scored as sleep within a sleep interval (`REST-S`), and epochs that are off
   the wrist or excluded are not worn. The order of day and month is that in which the days follow one
   another.
@@ -18,6 +18,7 @@ from wearaudit.readers._damage import DamagedFileError
 from wearaudit.readers._file import File
 from wearaudit.readers.devices._epoch_text import local_times, separator_in, table_below, text_of
 from wearaudit.readers.devices._epochs import Epochs, epoch_times, epoch_vendor
+from wearaudit.readers.devices._placement import placement_in
 from wearaudit.readers.devices._vendor import Export
 from wearaudit.tables import Table
 
@@ -27,7 +28,7 @@ _DATE = re.compile(r"\d+[-/. ]+\w+[-/. ]+\d+|[a-z]+ \d+,? \d+", re.IGNORECASE)
 _ACTIVITY = re.compile(r"a[ck]?t+ivi|活[動动]|アクティビティ", re.IGNORECASE)
 _NO_VALUE = r"^\p{L}{1,3}$|^\p{L}\W\p{L}\W?$"
 _EXCLUDED = "(?i)^(exclu|esclus|ausgeschl|uitgez)"
-_SEXES = {
+_WORDS_FOR_SEX = {
     "female": "f|female|weiblich|vrouw|vrouwelijk|féminin|femme|femenino|mujer|femmina|feminino",
     "male": "m|male|männlich|man|mannelijk|masculin|homme|masculino|hombre|maschio",
 }
@@ -59,7 +60,10 @@ def _export(export: Export, file: File, text: str) -> Epochs:
         raise DamagedFileError("it holds no epochs, or is cut short")
     time = local_times(export, file, cells[:, date] + " " + cells[:, date + 1])
     rows = _columns(export, cells[:, date + 2 :], header[date + 2 :], f"{make.lower()}_counts")
-    return Epochs.of(rows.with_columns(time=time), device=make, **_subject(_cells(sections[1], separator)))
+    location = re.search(r"(?i)device location:\W*(\w*)", text[:start]) if make == "Actical" else None
+    placement = placement_in(location[1]) if location else None
+    subject = _subject(_cells(sections[1], separator))
+    return Epochs.of(rows.with_columns(time=time), None, placement, device=make, **subject)
 
 
 def _cells(lines: str, separator: str) -> list[list[str]]:
@@ -104,7 +108,7 @@ def _subject(settings: list[list[str]]) -> dict[str, str | float | None]:
 
 
 def _sex(text: str) -> str | None:
-    return next((sex for sex, words in _SEXES.items() if re.fullmatch(words, text.lower())), None)
+    return next((sex for sex, words in _WORDS_FOR_SEX.items() if re.fullmatch(words, text.lower())), None)
 
 
 def _age(text: str) -> float | None:
@@ -133,6 +137,6 @@ VENDOR = epoch_vendor(
     "Actiwatch",
     _parse,
     rb"(?:.*\n){0,4}.*(?:actiware|actical)(?s:.*)\n\W*---",
-    rb".*\n\W*\d\d?-[a-z]{3}-\d+\W*\n\W*\d\d?:\d\d.*\n\W*c?\d\d?\W*\n",
+    rb".*\n\W*\d+[-/. ]+(?:[a-z]{3}|\d\d?)[-/. ]\d+\W*\n\W*\d\d?:\d\d.*\n\W*c?\d\d?\W*\n",
     suffix="awd",
 )

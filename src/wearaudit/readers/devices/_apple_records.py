@@ -54,6 +54,7 @@ class Records:
 
 def read_records(file: File, scratch: Path) -> Records:
     """Read a file to its end, writing its records under `scratch`."""
+    scratch.mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=scratch))
     found = Records(file)
     parent = pl.DataFrame(schema={"tag": pl.String, "depth": pl.Int32})

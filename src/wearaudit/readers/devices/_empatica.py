@@ -71,7 +71,7 @@ VENDOR = Vendor(
     _read,
     claim=lambda source: [
         file
-        for file in source.named(rf".*_({_MEASURES})\.csv")
+        for file in source.named(rf".*_({_MEASURES})\.(csv|xlsx)")
         if file.path.parent.name == "aggregated_per_minute"
     ],
     fits=begins_with(

@@ -3,9 +3,10 @@
 An epoch is a fixed stretch of time, such as a minute, for which a device gives one value of each signal.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from wearaudit.readers._file import File
 from wearaudit.readers._sleep import daily_sleep, sleep_bouts
 from wearaudit.readers._source import Source
 from wearaudit.readers.devices._nonwear import NONWEAR_MINUTES, still_minutes
+from wearaudit.readers.devices._placement import placement_in_path, signal_at
 from wearaudit.readers.devices._recording import REPEATED, IntradayRows, Recording, two_participants
 from wearaudit.readers.devices._vendor import Export, Vendor, begins_with
 
@@ -44,6 +46,8 @@ class Epochs:
         The values of each signal, with NaN for none. Non-wear is detected from one named `*_counts`.
     unworn, asleep
         The epochs that the file marks so.
+    placement
+        Where on the body it was worn, if that is known.
     """
 
     time: NDArray[np.int64]
@@ -52,11 +56,17 @@ class Epochs:
     unworn: Flags | None = None
     asleep: Flags | None = None
     utc_offset: NDArray[np.int16] | None = None
+    placement: str | None = None
     attributes: dict[str, str | float | None] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, rows: pl.DataFrame, seconds: float | None = None, /, **attributes: str | float | None
+        cls,
+        rows: pl.DataFrame,
+        seconds: float | None = None,
+        placement: str | None = None,
+        /,
+        **attributes: str | float | None,
     ) -> "Epochs":
         """Take `time`, perhaps `utc_offset`, `unworn` and `asleep`, and any other column as a signal."""
         if rows["time"].has_nulls():
@@ -76,6 +86,7 @@ class Epochs:
             seconds or (float(np.median(gaps)) / 1000 if gaps.size else 60),
             {column.name: column.to_numpy() for column in signals},
             utc_offset=offset,
+            placement=placement,
             attributes=attributes,
             **flags,
         )
@@ -98,10 +109,12 @@ def epoch_vendor(
         epochs = parse(export, file)
         if not epochs.time.size:
             raise DamagedFileError("it holds no epochs, or is cut short")
+        stated = export.placement or epochs.placement
+        epochs.placement = stated or placement_in_path(export.source.name, file)
         return file, epochs
 
     def read(export: Export) -> Iterator[Recording]:
-        yield recording_of(export.each(partial(checked, export), export.source.files, f"{name} epochs"))
+        yield recording_of([*export.each(partial(checked, export), export.source.files, f"{name} epochs")])
 
     def claim(source: Source) -> list[File]:
         return source.named(rf".*\.{suffix}") if suffix else []
@@ -109,29 +122,59 @@ def epoch_vendor(
     return Vendor(name, read, claim, begins_with(*starts), standalone=lambda file: True, epochs=True)
 
 
-def recording_of(files: Iterable[tuple[File, Epochs]]) -> Recording:
-    """Join one person's recordings. Of two that cover the same time, the one with shorter epochs counts."""
+def recording_of(files: Sequence[tuple[File, Epochs]]) -> Recording:
+    """Join one person's recordings.
+
+    Of two that cover the same time, the one from the hip counts, or else the one with shorter epochs. The
+    other adds only the signals that it alone has.
+    """
     recording = Recording()
+    _place([epochs for _, epochs in files])
     days, earlier = [], list[Epochs]()
-    for file, epochs in sorted(files, key=lambda pair: pair[1].seconds):
-        recording.attributes |= {k: v for k, v in epochs.attributes.items() if v is not None}
-        new = np.ones(epochs.time.size, dtype=bool)
-        for other in earlier:
-            new &= ~_repeats(epochs, other, file)
+    for file, epochs in sorted(
+        files, key=lambda pair: (pair[1].placement not in (None, "hip"), pair[1].seconds)
+    ):
+        stated = epochs.attributes | {"placement": epochs.placement}
+        recording.attributes = {k: v for k, v in stated.items() if v is not None} | recording.attributes
+        shared = [(other, _repeats(epochs, other, file)) for other in earlier]
         earlier.append(epochs)
+        new = _outside(epochs, (flags for _, flags in shared))
         marked, still = _nonwear(epochs)
-        recording.dropped[REPEATED] += int(np.count_nonzero(~new))
         recording.dropped[UNWORN_BY_FILE] += int(np.count_nonzero(new & marked))
         recording.dropped[UNWORN_BY_CHOI] += int(np.count_nonzero(new & still))
-        worn = new & ~marked & ~still
-        days.append(_wear_by_day(epochs, worn, new & ~worn))
-        for signal, rows in _readings(epochs, worn):
+        worn, used = ~marked & ~still, new
+        days.append(_wear_by_day(epochs, new & worn, new & ~worn))
+        for signal in epochs.signals:
+            own = _outside(epochs, (flags for other, flags in shared if signal in other.signals))
+            rows, used = _readings(epochs, signal, own & worn), used | own
             recording.add_readings(signal, IntradayRows(rows, rows.height, days[-1]["date"]))
-        if epochs.asleep is not None and (asleep := worn & epochs.asleep).any():
-            recording.add_days(nights_of(epochs.time[asleep], epochs.seconds))
+        recording.dropped[REPEATED] += int(np.count_nonzero(~used))
+        if epochs.asleep is not None:
+            own = _outside(epochs, (flags for other, flags in shared if other.asleep is not None))
+            if (asleep := own & worn & epochs.asleep).any():
+                recording.add_days(nights_of(epochs.time[asleep], epochs.seconds))
     if days:
         recording.daily.append(days[0] if len(days) == 1 else pl.concat(days).group_by("date").sum())
     return recording
+
+
+def _place(recordings: Sequence[Epochs]) -> None:
+    """Name counts after their place. An export may lack the place that its own database states."""
+    placed = [epochs for epochs in recordings if epochs.placement]
+    for epochs in recordings:
+        if not epochs.placement:
+            epochs.placement = next((other.placement for other in placed if _same(epochs, other)), None)
+    for epochs in recordings:
+        epochs.signals = {signal_at(name, epochs.placement): each for name, each in epochs.signals.items()}
+
+
+def _same(epochs: Epochs, other: Epochs) -> bool:
+    totals = [float(np.nansum(next(iter(each.signals.values())))) for each in (epochs, other)]
+    return abs(int(epochs.time[0] - other.time[0])) <= _MINUTE_MS and math.isclose(*totals, rel_tol=0.01)
+
+
+def _outside(epochs: Epochs, stretches: Iterable[Flags]) -> Flags:
+    return ~reduce(np.logical_or, stretches, np.zeros(epochs.time.size, dtype=bool))
 
 
 def nights_of(asleep: NDArray[np.int64], seconds: float) -> pl.DataFrame:
@@ -188,12 +231,9 @@ def _wear_by_day(epochs: Epochs, worn: Flags, unworn: Flags) -> pl.DataFrame:
     return pl.Series("date", day[starts]).cast(pl.Date).to_frame().hstack(minutes)
 
 
-def _readings(epochs: Epochs, worn: Flags) -> Iterator[tuple[str, pl.DataFrame]]:
-    clock = [pl.Series("time", epochs.time[worn]).cast(pl.Datetime("ms"))]
+def _readings(epochs: Epochs, signal: str, worn: Flags) -> pl.DataFrame:
+    kept = worn & ~np.isnan(epochs.signals[signal])
+    columns = [pl.Series("time", epochs.time[kept]).cast(pl.Datetime("ms"))]
     if epochs.utc_offset is not None:
-        clock.append(pl.Series("utc_offset", epochs.utc_offset[worn]))
-    times = pl.DataFrame(clock)
-    for signal, values in epochs.signals.items():
-        kept = values[worn]
-        rows, missing = times.hstack([pl.Series("value", kept)]), np.isnan(kept)
-        yield signal, rows.filter(~missing) if missing.any() else rows
+        columns.append(pl.Series("utc_offset", epochs.utc_offset[kept]))
+    return pl.DataFrame([*columns, pl.Series("value", epochs.signals[signal][kept])])

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from wearaudit.errors import InputError
 from wearaudit.readers._file import File
+from wearaudit.readers.devices._placement import PLACES
 
 # The folders that a vendor makes. Nothing below one names a participant, though it may name the owner.
 _VENDOR_FOLDER = re.compile(
@@ -22,7 +23,7 @@ _WORD = (
     r"fitbit|google|takeout|apple|health|healthkit|watch|oura|ring|garmin|connect|exports?|data|app|raw|trends"
     r"|my|whoop|withings|samsung|fit|empatica|participant_data|radar|actigraph|actilife|actiwatch|ggir|meta"
     r"|(?:week|visit|wave|follow[-_ ]?up)[-_ ]?\d+|baseline|\d{4}_\d\d_\d\d|\d{4}-\d\d-\d\dt[-\d]{8}"
-    r"|e[kx]sport(?:ar|era?|eren|ieren)?|vienti|导出"
+    rf"|e[kx]sport(?:ar|era?|eren|ieren)?|vienti|导出|{PLACES}"
     r"|downloads?|devices?|wearables?|sleep|activity|json|csv|\d{4}-\d\d(-\d\d)?|\d{8}t\d{6}z(-\d+)*"
 )
 _GENERIC = re.compile(rf"(?:(?:{_WORD})[-_ .]*)+( ?\(\d+\))?", re.IGNORECASE)
@@ -72,13 +73,12 @@ def assign_participants(
 
 
 def without_additions(files: Collection[File]) -> dict[File, File]:
-    """Rename files without what ActiLife, Empatica, GGIR and UK Biobank's software add to a person's name."""
+    """Rename files without the place on the body, or what the makers' software adds to a person's name."""
     # ActiLife joins the epoch to the name, so `P115sec` is P11's where the study's epochs have 5 seconds.
     of_five = any(re.search(r"(?<!1)5sec", file.name) for file in files)
     seconds = "1|2|5|10|30|60" if of_five else "1|2|10|15|30|60"
-    added = re.compile(
-        rf"(?i)(?<=.)([-_ ]?({seconds})sec(DataTable)?|-timeSeries|(\.(bin|cwa|gt3x|csv))?_T\d+A\d+)(?=\.)"
-    )
+    software = rf"[-_ ]?({seconds})sec(DataTable)?|-timeSeries|(\.(bin|cwa|gt3x|csv))?_T\d+A\d+"
+    added = re.compile(rf"(?i)(?<=.)([-_ ]({PLACES}))?({software})?(?=\.)")
     serial = re.compile(r"-[0-9A-Z]{10}(?=/digital_biomarkers/)")
     paths = {file: serial.sub("", f"{file.path.parent}/") + added.sub("", file.path.name) for file in files}
     return {

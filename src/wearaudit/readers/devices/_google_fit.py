@@ -72,7 +72,7 @@ VENDOR = Vendor(
     _read,
     claim=lambda source: [
         file
-        for file in source.named(r"(daily (activity metrics|summaries)|\d{4}-\d\d-\d\d)\.csv")
+        for file in source.named(r"(daily (activity metrics|summaries)|\d{4}-\d\d-\d\d)\.(csv|xlsx)")
         if file.path.parent.name.lower() in ("daily activity metrics", "daily aggregations")
     ],
     fits=begins_with(

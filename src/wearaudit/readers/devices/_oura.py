@@ -87,7 +87,9 @@ def _claim(source: Source) -> list[File]:
 
 
 def _fits(file: File, head: bytes) -> bool:
-    named = file.suffix in (".csv", ".tsv", ".json") and ("oura" in file.name or not role_of(file.stem))
+    named = file.suffix in (".csv", ".tsv", ".json", ".xlsx") and (
+        "oura" in file.name or not role_of(file.stem)
+    )
     return named and _n_own_words(head) >= 3
 
 

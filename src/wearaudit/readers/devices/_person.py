@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from wearaudit.cohort import Dropped, Part, Piece
+from wearaudit.cohort import Dropped, Note, Part, Piece
 from wearaudit.readers._file import File
 from wearaudit.readers.devices._recording import OVERLAPPED, IntradayRows, Recording
 
@@ -64,6 +64,7 @@ class PieceJoiner:
         self._daily: list[pl.DataFrame] = []
         self._readings: defaultdict[str, list[tuple[str, pl.DataFrame]]] = defaultdict(list)
         self._n_rows = 0
+        self._n_counted = Counter[str]()
         self.dropped = Counter[str]()
 
     def add(self, participant: str, recording: Recording, given: Collection[str]) -> Iterator[Part]:
@@ -78,6 +79,7 @@ class PieceJoiner:
             attributes = attributes | {"age": _age(recording.born, pl.concat(dates).unique().sort())}
         known = {name: value for name, value in attributes.items() if value is not None and name not in given}
         self._participants.append({"participant": participant, **known})
+        self._n_counted.update(signal for signal in recording.intraday if signal.endswith("_counts"))
         for days in recording.daily:
             self._daily.append(days.hstack([pl.Series("participant", [participant] * days.height)]))
             self._n_rows += days.height * days.width
@@ -97,6 +99,12 @@ class PieceJoiner:
         if self._participants:
             yield Piece("participants", pl.DataFrame(self._participants, infer_schema_length=None))
         yield from (Dropped(reason, count) for reason, count in self.dropped.items())
+        if len(self._n_counted) > 1:
+            yield Note(
+                "Counts from different makes or places on the body cannot be compared, so they are separate "
+                f"signals: {', '.join(sorted(self._n_counted))}. An analysis of one covers only the "
+                "participants who have it."
+            )
 
     def _pieces(self) -> Iterator[Piece]:
         if self._daily:

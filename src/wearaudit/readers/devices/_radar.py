@@ -70,7 +70,9 @@ def _rows(export: Export, file: File) -> pl.DataFrame:
 VENDOR = Vendor(
     "RADAR-base",
     _read,
-    claim=lambda source: [f for f in source.named(r"\d{8}.*\.csv") if f.path.parent.name.endswith(_TOPICS)],
+    claim=lambda source: [
+        f for f in source.named(r"\d{8}.*\.(csv|xlsx)") if f.path.parent.name.endswith(_TOPICS)
+    ],
     fits=begins_with(
         rb"key\.projectid\W+key\.userid\W.*value\.(?:steps|heartrate|offset)\b", of_participants=True
     ),

@@ -97,6 +97,6 @@ def _rows(
 VENDOR = Vendor(
     "Samsung Health",
     _read,
-    claim=lambda source: source.named(rf"{_TABLE}(\.\d+)?\.csv"),
+    claim=lambda source: source.named(rf"{_TABLE}(\.\d+)?\.(csv|xlsx)"),
     fits=begins_with(_TABLE.encode() + rb"\W+\d"),
 )

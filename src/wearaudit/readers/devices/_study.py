@@ -4,6 +4,7 @@ import dataclasses
 import posixpath
 import shutil
 import tempfile
+import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -50,6 +51,7 @@ from wearaudit.readers.devices._folders import (
     without_additions,
 )
 from wearaudit.readers.devices._person import PieceJoiner, merge, walks_in_sleep
+from wearaudit.readers.devices._placement import placement_in
 from wearaudit.readers.devices._recording import Recording
 from wearaudit.readers.devices._vendor import Export, Vendor, head_of
 from wearaudit.readers.plain import role_of
@@ -73,7 +75,7 @@ _VENDORS = {
     "radar-base": (_radar.VENDOR, "RADAR-base's topics of steps and heart rate"),
 }
 _ORDER = (_raw.VENDOR, *(vendor for vendor, _ in _VENDORS.values()))
-_LOOKED_INTO = r"(?!gps).*\.(csv|tsv|txt|json|dat|bin|db|sqlite)"
+_LOOKED_INTO = r"(?!gps).*\.(csv|tsv|txt|json|xlsx|dat|bin|db|sqlite)"
 
 _Files = dict[Vendor, list[File]]
 _CLAIMS: WeakKeyDictionary[Source, _Files] = WeakKeyDictionary()
@@ -85,6 +87,7 @@ class _Tables:
 
     listed: set[str] = dataclasses.field(default_factory=set)
     zones: dict[str, str] = dataclasses.field(default_factory=dict)
+    placements: dict[str, str | None] = dataclasses.field(default_factory=dict)
     given: defaultdict[str, set[str]] = dataclasses.field(default_factory=lambda: defaultdict(set))
 
     def learn(self, piece: Piece) -> None:
@@ -99,6 +102,9 @@ class _Tables:
             described = piece.frame["participant"].filter(column.is_not_null())
             self.given[known.get(column.name, snake_name(column.name))].update(described)
         self.zones |= stated_zones(piece.frame)
+        if "placement" in piece.frame:
+            stated = piece.frame.select("participant", "placement").rows()
+            self.placements |= {participant: placement_in(str(text)) for participant, text in stated}
 
 
 def _claims(source: Source) -> _Files:
@@ -187,7 +193,8 @@ def _read(source: Source, options: ReadOptions, *, required: Vendor | None = Non
                 n_walkers += walks_in_sleep(recording)
                 given = {name for name, described in tables.given.items() if participant in described}
                 yield from gatherer.add(participant, recording, given)
-            shutil.rmtree(folder)
+            if folder.exists():
+                shutil.rmtree(folder)
             advance("Reading exports", done, len(tasks))
     if not recorded:
         dropped = gatherer.dropped + Counter({"damaged files": len(source.damage)})
@@ -262,10 +269,10 @@ def _read_participant(
     source: Source, options: ReadOptions, tables: _Tables, scratch: Path, task: tuple[str, _Files]
 ) -> tuple[Path, dict[str, Recording]]:
     participant, exports = task
-    folder = Path(tempfile.mkdtemp(dir=scratch))
+    folder, placement = scratch / str(uuid.uuid4()), tables.placements.get(participant)
     merged: dict[str, Recording] = defaultdict(Recording)
     for vendor, files in exports.items():
-        export = Export(source.only(files), participant, tables.zones, options, folder)
+        export = Export(source.only(files), participant, tables.zones, options, folder, placement)
         for recording in vendor.read(export):
             export.count_left_out(recording)
             merge(merged[recording.participant or participant], recording, files[0])

@@ -1,12 +1,15 @@
 """What a vendor's module is given, and how it declares itself."""
 
+import io
 import logging
 import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
+from zipfile import BadZipFile
 
 import polars as pl
 
@@ -20,7 +23,7 @@ from wearaudit.readers._saved import SavedTables
 from wearaudit.readers._source import Source
 from wearaudit.readers.devices._recording import READING_SCHEMA, IntradayRows, Recording
 from wearaudit.readers.plain import declared_parts
-from wearaudit.tables import Table
+from wearaudit.tables import DamagedTableError, Table, sheet_as_csv
 
 Value = TypeVar("Value")
 
@@ -40,7 +43,9 @@ class Export:
     zones
         The time zones that the user gave for single people.
     scratch
-        A private folder that lasts until the person's rows have been stored.
+        A private folder, made on first use, that lasts until the person's rows have been stored.
+    placement
+        Where the participants table says that they wore the device.
     tables
         Those that were opened, so that the rows that they left out can be counted.
     """
@@ -50,6 +55,7 @@ class Export:
     zones: Mapping[str, str]
     options: ReadOptions
     scratch: Path
+    placement: str | None = None
     tables: list[tuple[File, Table]] = field(default_factory=list)
 
     def zone(self, stated: str | None = None) -> str | None:
@@ -62,16 +68,17 @@ class Export:
         days = rows["time"].dt.date().rle().struct["value"].unique()
         if len(rows) <= _ROWS_KEPT_IN_MEMORY:
             return IntradayRows(rows, len(rows), days)
+        self.scratch.mkdir(exist_ok=True)
         path = self.scratch / f"{uuid.uuid4()}.arrow"
         rows.write_ipc(path)
         return IntradayRows(pl.scan_ipc(path, glob=False), len(rows), days)
 
     def each(self, parse: Callable[[File], Value], files: Sequence[File], shown: str) -> Iterator[Value]:
-        """Parse some files in order, leaving out the damaged ones if those are skipped."""
+        """Parse some files in order, workbooks as CSV, leaving out the damaged ones if those are skipped."""
 
         def attempt(file: File) -> list[Value]:
             with self.source.reading(file, shown):
-                return [parse(file)]
+                return [parse(_as_csv(file, self.options.encoding))]
             return []
 
         for parsed in in_parallel(attempt, files):
@@ -109,6 +116,15 @@ class Export:
             _count(recording, file, table.left_out)
 
 
+def _as_csv(file: File, encoding: str | None) -> File:
+    """Return a workbook as the text file that a spreadsheet made it from, and any other file as it is."""
+    if file.suffix != ".xlsx":
+        return file
+    with file.open() as stream:
+        data = sheet_as_csv(stream, file.name).encode(encoding or "utf-8", "replace")
+    return File(file.path, len(data), None, lambda: io.BytesIO(data))
+
+
 def _count(recording: Recording, file: File, left_out: Mapping[str, int]) -> None:
     recording.dropped.update(left_out)
     if any("cut line" in reason for reason in left_out):
@@ -141,6 +157,11 @@ class Vendor:
 
 def head_of(source: Source, file: File, size: int = 4096) -> bytes:
     """Return the first bytes of a file in lower case, or nothing if it is damaged and skipped."""
+    if file.suffix == ".xlsx":
+        # One that cannot be opened is left to whichever reader wants it.
+        with suppress(DamagedTableError, DamagedFileError, BadZipFile, OSError), file.open() as stream:
+            return sheet_as_csv(stream, file.name, whole=False).lower().encode()[:size]
+        return b""
     with source.damage.guard(str(file.path), file.suffix):
         # Without the zero bytes, the ASCII words of a UTF-16 file can be found too.
         return file.head(size).replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n").lower()

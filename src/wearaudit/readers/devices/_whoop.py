@@ -17,7 +17,7 @@ from wearaudit.readers._saved import header
 from wearaudit.readers.devices._recording import Recording
 from wearaudit.readers.devices._vendor import Export, Vendor, begins_with
 
-_OWN_NAMES = r"(physiological_cycles|sleeps)( ?\(\d+\))?\.csv"
+_OWN_NAMES = r"(physiological_cycles|sleeps)( ?\(\d+\))?\.(csv|xlsx)"
 _LEVELS = {
     "Resting heart rate (bpm)": "resting_heart_rate",
     "Heart rate variability (ms)": "hrv_rmssd",
@@ -61,7 +61,7 @@ def _read(export: Export) -> Iterator[Recording]:
 VENDOR = Vendor(
     "Whoop",
     _read,
-    claim=lambda source: source.named(r"physiological_cycles\.csv") and source.named(_OWN_NAMES),
+    claim=lambda source: source.named(r"physiological_cycles\.(csv|xlsx)") and source.named(_OWN_NAMES),
     fits=begins_with(rb"cycle start time\W+cycle end time\W.*wake onset"),
     standalone=lambda file: not file.name.startswith(("physiological_cycles", "sleeps")),
 )

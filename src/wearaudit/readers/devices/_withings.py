@@ -24,7 +24,7 @@ from wearaudit.readers.devices._recording import REPEATED, UNREADABLE, Recording
 from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, head_of
 
 _DAILY = {
-    rf"aggregates_{theirs}\.csv": FileDeclaration(
+    rf"aggregates_{theirs}\.(csv|xlsx)": FileDeclaration(
         table="daily", columns={"date": "date", "value": {"role": "signal", "name": ours}}
     )
     for theirs, ours in (
@@ -33,8 +33,8 @@ _DAILY = {
         ("calories_earned", "active_calories"),
     )
 }
-_SAMPLES = {"steps": r"raw_tracker_steps\.csv", "heart_rate": r"raw_(tracker|hr)_hr\.csv"}
-_NIGHTS = r"sleep\.csv"
+_SAMPLES = {"steps": r"raw_tracker_steps\.(csv|xlsx)", "heart_rate": r"raw_(tracker|hr)_hr\.(csv|xlsx)"}
+_NIGHTS = r"sleep\.(csv|xlsx)"
 _is_sleep = begins_with(rb"\w+\W+\w+\W+[^,;\t]+ \(s\)\W+[^,;\t]+ \(s\)")
 
 
