@@ -77,6 +77,14 @@ def test_a_score_that_separates_the_labels_has_no_slope():
     assert (rows["auroc"].value, rows["calibration_slope"].value) == (1, None)
 
 
+def test_a_forests_scores_of_exactly_zero_do_not_decide_the_slope():
+    scored = days(4, 600, intercept=-3)
+    risk = expit(logit(scored.score) - 3)
+    votes = Scored.of(scored.participant, scored.label, np.round(risk * 50) / 50)
+    assert (votes.score == 0).mean() > 0.2
+    assert rows_of(votes)["calibration_slope"].value == pytest.approx(1, abs=0.2)
+
+
 def test_few_positive_participants_give_no_value():
     rows = rows_of(Scored.of(range(40), np.arange(40) < 4, np.linspace(0.9, 0.1, 40)))
     assert {row.value for row in rows.values()} == {None}

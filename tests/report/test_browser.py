@@ -175,13 +175,11 @@ def test_printing_at_once_draws_every_chart_and_keeps_the_text_legible(visit, fu
     assert all(card.is_visible() for card in page.locator(".finding").all())
 
 
-@pytest.mark.parametrize("name", ["real", "hostile"])
-def test_a_phone_shows_values_keys_and_the_way_back(request, name):
-    page = request.getfixturevalue(name)
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.wait_for_function(
-        "() => [...document.querySelectorAll('.chart svg')].every(s => s.width.baseVal.value < 391)"
-    )
+@pytest.mark.parametrize("is_real", [True, False])
+def test_a_phone_shows_values_keys_and_the_way_back(request, visit, full_result, is_real):
+    # The other tests share their pages, in any order, and need them wide.
+    page = visit(request.getfixturevalue("nhanes") if is_real else full_result(HOSTILE), width=390)
+    page.wait_for_selector(DRAWN)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.evaluate(CUT_OFF) == []
     for card in page.locator(".finding").all():

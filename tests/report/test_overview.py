@@ -344,6 +344,31 @@ def test_findings_on_two_sources_read_differently(summary):
     assert all(f"underestimates risk in b, when trained in {study}." in summary(rows) for study in "ac")
 
 
+def test_no_two_findings_read_the_same(summary):
+    rows = [gap(0.5, 0.45, 0.55, study=study, note="It misses women.") for study in "ab"]
+    rows.append(gap(0.5, 0.45, 0.55, study="b", section="bias.learning", note="It misses women."))
+    assert re.findall(r"\d\. It misses women \((.*?)\)\.", summary(rows)) == [
+        "a",
+        "b, Aggregation bias",
+        "b, Learning bias",
+    ]
+
+
+def test_a_shortcut_that_guesses_is_not_said_to_match_a_worse_model(summary):
+    rows = [quality(0.8, 0.75, 0.85, study="a"), quality(0.4, 0.35, 0.45, study="b")]
+    rows += [
+        replace(shortcut("baseline_auroc", x, x - 0.1, x + 0.1), study=s)
+        for s, x in (("a", 0.6), ("b", 0.45))
+    ]
+    assert "Age and sex alone reach at best 0.60" in summary(rows, inputs=TWO)
+
+
+@pytest.mark.parametrize(("value", "told"), [(0.65, True), (0.58, False)])
+def test_wear_is_named_when_it_alone_comes_close_to_the_model(summary, value, told):
+    wear = replace(shortcut("baseline_auroc", value, value - 0.03, value + 0.03), condition="wear")
+    assert ("How much was recorded" in summary([quality(0.66, 0.63, 0.69), wear])) == told
+
+
 @pytest.mark.parametrize(
     ("linkage", "words"),
     [

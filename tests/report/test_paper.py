@@ -84,7 +84,7 @@ def test_several_results_make_one_export(result_of, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed.")
-def test_the_latex_compiles(export):
+def test_the_latex_compiles_and_fits_the_page(export):
     body = "".join(rf"\input{{{path.relative_to(export)}}}" for path in export.rglob("*.tex"))
     document = (
         rf"\documentclass{{article}}\usepackage{{booktabs,longtable}}\begin{{document}}{body}\end{{document}}"
@@ -92,6 +92,7 @@ def test_the_latex_compiles(export):
     (export / "all.tex").write_text(document)
     run = subprocess.run(["pdflatex", "-halt-on-error", "all"], cwd=export, capture_output=True, input=b"")
     assert run.returncode == 0, run.stdout[-800:]
+    assert rb"Overfull \hbox" not in run.stdout
 
 
 @given(st.text(st.sampled_from("ab1 \\`*_[]()<>|&#;~!:/@.-+=\n"), min_size=1).filter(str.strip))

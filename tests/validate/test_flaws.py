@@ -41,6 +41,23 @@ def test_a_score_of_age_and_sex_comes_first(days, validate):
     assert "told from age and sex" in first_finding(result)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_study_shows_that_a_regression_or_a_forest_knows_only_age_and_sex(make_days, validate, seed):
+    few = make_days(20, 10, seed).with_columns(risk=pl.col("demographic").map_batches(expit).round(3))
+    assert "added_auroc" in flaws(validate(few, adjust=GROUPS))
+    table = make_days(60, 10, seed).with_columns(female=pl.col("sex") == "female")
+    inputs = table["age", "female"].to_numpy()
+    forest = RandomForestClassifier(10, random_state=0).fit(inputs, table["ill"])
+    assert "added_auroc" in flaws(validate(table, model=forest, features=["age", "female"], adjust=GROUPS))
+
+
+def test_a_rare_alarm_or_a_few_people_are_not_taken_for_a_score_of_age(make_days, validate, row):
+    table = make_days(40, 1).with_columns(risk=(pl.col("pulse").rank() > 37).cast(pl.Float64))
+    assert row(validate(table, adjust=GROUPS), "added_auroc")["high"] > 0.01
+    table = make_days(20, 10).with_columns(risk=pl.col("level"), ward=pl.col("id"))
+    assert row(validate(table, adjust="ward"), "added_auroc")["high"] > 0.01
+
+
 def test_a_score_of_the_device_comes_first(days, validate):
     ring = days["level"] > 0
     table = relabelled(days, np.where(ring, 1, -1)).with_columns(device=np.where(ring, "ring", "watch"))

@@ -72,6 +72,62 @@ def test_a_site_where_the_signal_fails_is_found_and_explained(make_days, validat
     assert row(result, "new_site_auroc")["low"] < 0.5 < row(result, "auroc")["low"]
 
 
+def words_of(result):
+    return " ".join(result.summary().split())
+
+
+@pytest.mark.parametrize(("part", "change"), [("concept_part", "label"), ("covariate_part", "input")])
+def test_the_larger_errors_of_a_number_at_one_site_are_explained(make_days, validate, row, part, change):
+    days = make_days(300).filter(pl.col("site").is_in(["east", "west"]))
+    days = days.with_columns(
+        motion=pl.col("luck").pow(pl.when(WEST & (change == "input")).then(0.4).otherwise(1.5))
+    )
+    error = pl.col("noise") * pl.col("motion") * pl.when(WEST & (change == "label")).then(2).otherwise(1)
+    result = validate(
+        days.with_columns(reading=pl.col("pulse") + error),
+        label="pulse",
+        prediction="reading",
+        site="site",
+        features="motion",
+    )
+    whole, own = (row(result, name, target="west", condition="squared error") for name in ("r2_drop", part))
+    assert own["value"] == pytest.approx(whole["value"], rel=0.2)
+    assert "Not everywhere. At worst, the mean absolute error in west is" in words_of(result)
+    assert "of the rise in squared error" in words_of(result) or change == "input"
+
+
+def test_the_class_that_loses_most_at_a_site_is_explained(make_days, validate, row):
+    days = make_days(300).with_columns(
+        state=pl.when(pl.col("pulse") > 0.5)
+        .then(pl.lit("ill"))
+        .when(pl.col("noise") > 0)
+        .then(pl.lit("rest"))
+        .otherwise(pl.lit("walk")),
+        p_ill=pl.when(WEST).then("luck").otherwise("pulse"),
+        p_rest=pl.col("noise"),
+        p_walk=-pl.col("noise"),
+    )
+    scores = ["p_ill", "p_rest", "p_walk"]
+    result = validate(days, label="state", score=scores, site="site", features=["pulse", "noise"])
+    assert row(result, "concept_part", target="west", task="class ill")["value"] == pytest.approx(
+        0.5, abs=0.06
+    )
+    assert "of the drop for class ill, which loses most, is because" in words_of(result)
+
+
+def test_risks_that_are_off_at_a_site_answer_the_question_of_transfer(days, validate):
+    result = validate(
+        days.with_columns(risk=pl.when(WEST).then(pl.col("risk") / 3).otherwise("risk")), site="site"
+    )
+    answer = words_of(result).partition("Transfer:")[2].partition("Privacy:")[0]
+    for words in (
+        "Not without recalibration. The model underestimates risk in west.",
+        "with each other",
+        "Confirmed",
+    ):
+        assert words in answer
+
+
 def test_sites_that_differ_only_in_who_comes_there_show_no_drop(days, validate):
     """Pooled over sites, the score gains from telling them apart. That gain is no drop at each."""
     moved = days["site"].replace_strict({"east": -2, "north": -1, "south": 1, "west": 2}) + days["pulse"]

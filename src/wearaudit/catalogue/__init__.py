@@ -1,6 +1,16 @@
 """Every section, metric and condition of the results, declared once with its label and definition."""
 
-from wearaudit.catalogue._declarations import QUESTIONS, Condition, Metric, Origin, Section, Term
+from wearaudit.catalogue._declarations import (
+    OTHER_SITES,
+    QUESTIONS,
+    SAME_PERIOD,
+    SUBGROUP,
+    Condition,
+    Metric,
+    Origin,
+    Section,
+    Term,
+)
 from wearaudit.catalogue._group_metric import GroupMetric, Summand
 from wearaudit.catalogue._lookup import (
     check_declared,
@@ -14,7 +24,10 @@ from wearaudit.catalogue._lookup import (
 )
 
 __all__ = [
+    "OTHER_SITES",
     "QUESTIONS",
+    "SAME_PERIOD",
+    "SUBGROUP",
     "Condition",
     "GroupMetric",
     "Metric",

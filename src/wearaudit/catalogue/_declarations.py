@@ -5,6 +5,11 @@ from typing import Literal
 
 Origin = Literal["data", "model", "either"]
 
+# Values of keys that an audit writes and the report must recognise.
+SAME_PERIOD = "same_period"
+OTHER_SITES = "the other sites"
+SUBGROUP = "worst-served subgroup"
+
 QUESTIONS = {
     "performance": "Does the model work?",
     "bias": "Whom do the data and the model fail?",

@@ -13,8 +13,7 @@ from wearaudit.performance._splines import knots_of, spline_terms
 from wearaudit.stats import Limits, Statistic, effective_participants, ratio_of_sums
 
 THRESHOLDS = (0.01, 0.02, 0.03, *(step / 20 for step in range(1, 19)))
-# A forest gives chances of exactly 0 and 1, whose log odds are infinite.
-_SMALLEST_CHANCE = 1e-6
+_SMALLEST_CHANCE, _FARTHEST_MOVE = 1e-6, 0.01
 _CURVE_POINTS = np.linspace(0.025, 0.975, 16)
 _CURVE_PENALTY = 1e-3
 _MOST_LEVERAGE = 0.75
@@ -67,7 +66,8 @@ def calibration_curve(scored: Scored) -> Iterator[tuple[float, Limits]]:
     fit = _Fit(scored, _with_constant(spline_terms(log_odds, knots)), penalty=_CURVE_PENALTY)
     # Rounding keeps a point from quoting one participant's score.
     points = np.unique([float(f"{score:.2g}") for score in np.quantile(scored.score, _CURVE_POINTS)])
-    for point, terms in zip(points, _with_constant(spline_terms(_log_odds(points), knots)), strict=True):
+    design = _with_constant(spline_terms(_log_odds(points, scored.score), knots))
+    for point, terms in zip(points, design, strict=True):
         yield float(point), fit.at(terms).limits.through(expit)
 
 
@@ -120,8 +120,13 @@ class _Fit:
         return Statistic(value, terms @ self._influence, self._participants, self._effective)
 
 
-def _log_odds(chance: Numbers) -> Floats:
-    return np.asarray(logit(np.clip(chance, _SMALLEST_CHANCE, 1 - _SMALLEST_CHANCE)), np.float64)
+def _log_odds(chance: Numbers, among: Numbers | None = None) -> Floats:
+    """Put a chance of exactly 0 or 1, as a forest gives, halfway to the nearest other of the scores."""
+    scores = chance if among is None else among
+    inside = scores[(scores > 0) & (scores < 1)]
+    room = np.array([inside.min(), 1 - inside.max()]) / 2 if len(inside) else np.zeros(2)
+    lowest, highest = np.clip(room, _SMALLEST_CHANCE, _FARTHEST_MOVE)
+    return np.asarray(logit(np.clip(chance, lowest, 1 - highest)), np.float64)
 
 
 def _with_constant(terms: Floats) -> Floats:

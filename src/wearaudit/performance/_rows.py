@@ -142,7 +142,7 @@ def summary_rows(
 _UNDER_CHANCE = (
     "It is under chance. In short records, that also happens when a model reads the outcomes of earlier days."
 )
-_CERTAIN = "Some scores are exactly 0 or 1. They are taken to be one in a million from it, and weigh heavily."
+_CERTAIN = "Some scores are exactly 0 or 1. Each is moved halfway to the next score, by at most 0.01."
 _ALIKE = "Undefined: the labels or the scores do not vary, or the score separates the labels completely."
 _CALIBRATION = (
     ("calibration_ratio", calibration_ratio, RATIO_BAND),

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr, ndtri
+from scipy.special import logit, ndtr, ndtri
 
 from wearaudit._arrays import Codes, Floats, Numbers
 from wearaudit.groups import parse_band
@@ -20,6 +20,10 @@ from wearaudit.tables import match_column
 
 _N_FOLDS = 5
 _CLEAR_RESIDUAL = 0.5
+# The share of a score's variance that its rounding can leave, and the people beyond a formula's terms
+# that it takes to tell a formula from a coincidence.
+_ROUNDING, _SPARE_PARTICIPANTS = 1e-4, 5
+_COINCIDENCE = 1e-3
 _PARTICIPANTS_FOR_PRODUCTS = 200
 _MOST_CATEGORIES = 30
 _MOST_CODES = 12
@@ -75,6 +79,7 @@ def shortcut(classes: Sequence[Scored], columns: pl.DataFrame, *, min_group: int
 
     Several classes, each against the rest, are averaged. In a small study a cross-fitted model falls short
     of the best one, and a model that is measured where it was fitted exceeds it, so each interval spans both.
+    A score that can be computed from the columns adds exactly nothing, however few the participants are.
     """
     columns = pl.DataFrame([as_measurement(column) for column in columns])
     terms, numeric = _terms(columns, count_participants(classes[0].participant)), classes[0].numeric
@@ -102,6 +107,12 @@ def shortcut(classes: Sequence[Scored], columns: pl.DataFrame, *, min_group: int
         implied = ndtr(np.hypot(probit, ndtri(np.fmax([adjusted.low[0], adjusted.high[0]], 0.5)))) - ndtr(
             probit
         )
+    levels = [
+        _spanning(r2_limits(x) if numeric else x.limits for x in pair) for pair in (baselines, combined)
+    ]
+    if all(_is_formula(scored, terms) or _is_lookup(scored, columns) for scored in classes):
+        nothing = levels[0].through(lambda level: 0 * np.abs(level))
+        return Shortcut(levels[0], levels[0], nothing, adjusted)
     sign = -1 if numeric else 1
     added = _spanning(
         linear_combination((sign, both), (-sign, alone)).limits
@@ -110,15 +121,46 @@ def shortcut(classes: Sequence[Scored], columns: pl.DataFrame, *, min_group: int
     # When the score's fitted coefficient is near 0 by chance, the two models agree on everyone, and their
     # difference alone would look certain to be nothing (Demler et al., 2012).
     possible = np.fmax(implied[0], implied[1] * np.mean([fit.unexplained for fit in fits]))
-    levels = [
-        _spanning(r2_limits(x) if numeric else x.limits for x in pair) for pair in (baselines, combined)
-    ]
     # A baseline under chance is only noise, and making up for it is no gain.
     noise = float(np.fmax((0 if numeric else 0.5) - levels[0].value, 0))
     added = replace(
         added, value=added.value - noise, low=added.low - noise, high=np.fmax(added.high, possible)
     )
     return Shortcut(levels[0], levels[1], added, adjusted)
+
+
+def _fit_anything(terms: Floats, scored: Scored) -> bool:
+    """Tell whether the terms are so many that they would explain any score of these few participants."""
+    return bool(count_participants(scored.participant) <= terms.shape[1] + _SPARE_PARTICIPANTS)
+
+
+def _is_formula(scored: Scored, terms: Floats) -> bool:
+    """Tell whether the score or its log odds is a weighted sum of the terms, as a regression's would be."""
+    if _fit_anything(terms, scored):
+        return False
+    inside = (scored.score > 0) & (scored.score < 1)
+    scales = [scored.score, logit(scored.score)] if inside.all() else [scored.score]
+    standardised = _standardised(np.column_stack(scales))
+    unexplained = _residuals(standardised, terms).var(axis=0)
+    # A few far-out scores make any others look exact, so the middle half of the scores sets the scale.
+    spread = np.subtract(*np.quantile(standardised, [0.75, 0.25], axis=0))
+    return bool((unexplained < _ROUNDING * spread**2).any())
+
+
+def _is_lookup(scored: Scored, columns: pl.DataFrame) -> bool:
+    """Tell whether rows that are the same in the columns always share a score, too often for chance."""
+    cell = columns.select(pl.struct(pl.all()).hash()).to_series()
+    rows = pl.DataFrame({"cell": cell, "participant": scored.participant, "score": scored.score})
+    if rows.n_unique(["cell", "score"]) > (n_cells := cell.n_unique()):
+        return False
+    scores = rows.unique(["cell", "participant"])["score"]
+    commonest = np.max(scores.unique_counts().to_numpy()) / len(scores)
+    return bool(commonest ** (len(scores) - n_cells) < _COINCIDENCE)
+
+
+def _residuals(values: Floats, terms: Floats) -> Floats:
+    """Return centred columns less their least-squares fit on the terms."""
+    return values - terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ values, rcond=1e-10)[0]
 
 
 def _spanning(versions: Iterable[Limits]) -> Limits:
@@ -156,9 +198,7 @@ class _Models:
         both = np.column_stack(
             [scored.label - scored.label.mean(), *(_standardised(score[:, None]) for score in scores)]
         )
-        label, *residuals = (
-            both - terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ both, rcond=1e-10)[0]
-        ).T
+        label, *residuals = _residuals(both, terms).T
         strata = None if scored.numeric else scored.label
         deals = repeated_folds(scored.participant, _N_FOLDS, len(scores), seed=seed, strata=strata)
         # A slight residual is mostly the spline's own error, so it needs more evidence to count.
@@ -174,7 +214,7 @@ class _Models:
             models([terms] * len(deals)),
             models(np.column_stack([terms, residual]) for residual in shrunk),
             replace(scored, label=label, score=residuals[0], repeats=tuple(residuals[1:])),
-            float(np.var(residuals)),
+            1.0 if _fit_anything(terms, scored) else float(np.var(residuals)),
         )
 
 

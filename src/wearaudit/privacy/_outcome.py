@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from wearaudit._arrays import Indices
+from wearaudit.catalogue import SAME_PERIOD
 from wearaudit.privacy._open_set import OpenSet
 from wearaudit.privacy._pairs import PairOutcome, pair_statistics
 from wearaudit.privacy.attack import Ranks
@@ -17,7 +18,6 @@ from wearaudit.stats import Band, Estimate, estimate
 RISK = "privacy.risk"
 BEST = "best"
 CHANCE = "chance"
-SAME_PERIOD = "same_period"
 OTHER_PERIOD = "other_period"
 TWO_DAYS_ALONE = "two_days_alone"
 

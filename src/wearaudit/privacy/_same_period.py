@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wearaudit._arrays import Flags, Floats
+from wearaudit.catalogue import SAME_PERIOD
 from wearaudit.config import Config
 from wearaudit.privacy._open_set import OpenSet
-from wearaudit.privacy._outcome import BEST, SAME_PERIOD, AttackOutcome
+from wearaudit.privacy._outcome import BEST, AttackOutcome
 from wearaudit.privacy._pairs import PairOutcome, Pairs, balanced_threshold
 from wearaudit.privacy.attack import KnownWindows, Ranks, Recordings, held_out_folds, known_windows
 

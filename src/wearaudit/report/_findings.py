@@ -8,11 +8,11 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from wearaudit.catalogue import find_metric, question_of
+from wearaudit.catalogue import SAME_PERIOD, find_metric, question_of
 from wearaudit.groups import ADJUSTED, UNKNOWN, usual_attribute
 from wearaudit.report._inputs import is_synthetic
 from wearaudit.report._lookup import (
@@ -39,8 +39,6 @@ from wearaudit.report._wording import (
     value_of,
 )
 from wearaudit.stats import KEYS
-
-SAME_PERIOD = "same_period"
 
 _SIDE_EXPERIMENT = 0.4
 _SECONDARY = 0.7
@@ -73,6 +71,8 @@ class Finding:
     ----------
     row
         The one of `rows` that is quoted.
+    sentence
+        What it means, in words that no other finding has.
     statement
         What was measured, against what is accepted.
     """
@@ -81,14 +81,10 @@ class Finding:
     kind: FindingKind
     row: Record
     rows: Sequence[Record]
+    sentence: str
     statement: str
     advice: str
     names_study: bool
-
-    @property
-    def sentence(self) -> str:
-        """What it means."""
-        return meaning(self.row)
 
     @property
     def setting(self) -> str:
@@ -96,18 +92,15 @@ class Finding:
         row = self.row
         keys = set(KEYS) - {"section", "metric", "attribute", "group", "reference"}
         keys -= set() if self.names_study else {"study"}
-        whom = (
-            f"{participants([row])} in the group"
-            if row["group"] and participants([row])
-            else participants([row])
-        )
+        whom = participants([row])
+        whom += f" in '{key_text(row, 'group')}'" if whom and row["group"] else ""
         return " · ".join(filter(None, [clip(section_of(row["section"]).label), label(row, keys), whom]))
 
     @property
     def note(self) -> str:
         """The row's own caveat, unless it is the sentence."""
         note = clip(self.row["note"] or "", MAX_SENTENCE)
-        return "" if note == self.sentence else note
+        return "" if note == meaning(self.row) else note
 
 
 def meaning(row: Record) -> str:
@@ -121,11 +114,13 @@ def meaning(row: Record) -> str:
     keys = re.findall(r"\{(\w+)\}", words)
     if words and all(key in KEYS and row[key] is not None for key in keys):
         sentence = capital(re.sub(r"\{(\w+)\}", lambda match: key_text(row, match[1]), words))
-        is_elsewhere = row["target"] not in (None, row["study"]) and "target" not in keys
-        if not is_elsewhere:
+        if row["section"] == "transfer.periods" and "condition" not in keys:
+            return f"In {key_text(row, 'condition')}, {sentence[0].lower()}{sentence[1:]}"
+        if row["target"] in (None, row["study"]) or "target" in keys:
             return sentence
         source = f", when trained in {key_text(row, 'study')}" if row["study"] else ""
-        return f"{sentence.removesuffix('.')} in {key_text(row, 'target')}{source}."
+        claim, colon, reason = sentence.removesuffix(".").partition(":")
+        return f"{claim} in {key_text(row, 'target')}{source}{colon}{reason}."
     if note := clip(row["note"] or "", MAX_SENTENCE):
         return note
     if not (stem := _contrasted(row)):
@@ -273,8 +268,23 @@ def rank_findings(rows: Sequence[Record], run: Mapping[str, Any]) -> list[Findin
             if kind is PRIVACY and run["command"] == "audit" and row["study"] in invented:
                 advice = ASSESS_IT
             text = _in_full(row, by_keys, run)
-            findings.append(Finding(len(findings) + 1, kind, row, own, text, advice, several))
-    return findings
+            findings.append(Finding(len(findings) + 1, kind, row, own, meaning(row), text, advice, several))
+    return [_set_apart(found, findings) for found in findings]
+
+
+def _set_apart(finding: Finding, findings: Sequence[Finding]) -> Finding:
+    """Name the study, or whatever else it takes, where other findings say the same."""
+    alike = [other.row for other in findings if other.sentence == finding.sentence and other is not finding]
+    row, names = finding.row, []
+    for key in ("study", "task", "attribute", "section", "model", "variant", "condition", "metric"):
+        if any(other[key] != row[key] for other in alike):
+            names.append(clip(section_of(row[key]).label) if key == "section" else key_text(row, key))
+            alike = [other for other in alike if other[key] == row[key]]
+    if not any(names):
+        return finding
+    return replace(
+        finding, sentence=f"{finding.sentence.removesuffix('.')} ({', '.join(filter(None, names))})."
+    )
 
 
 ASSESS_IT = "To learn the risk to the real participants, run `wearaudit assess` with the original study."

@@ -116,7 +116,8 @@ def overview_of(rows: Sequence[Record], skipped: Sequence[Skipped], run: Mapping
     unasked = [topic for topic in QUESTIONS if topic not in {*asked, "performance"}]
     findings = rank_findings(rows, run)
     sizes = [n_enrolled(study) for study in inputs if n_enrolled(study) is not None]
-    scope = [f"{listed([f'{size:,}' for size in sizes], 4, distinct=False)} participants"] if sizes else []
+    whom = "test participants" if any("n_training_rows" in study for study in inputs) else "participants"
+    scope = [f"{listed([f'{size:,}' for size in sizes], 4, distinct=False)} {whom}"] if sizes else []
     scope += [counted(len(rows), "estimate"), counted(len(findings), "finding")]
     if unasked and run["command"] not in _TITLES:
         scope.append(f"{listed(unasked)} not assessed in this run")

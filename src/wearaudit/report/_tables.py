@@ -17,8 +17,6 @@ from wearaudit.report._wording import (
 )
 from wearaudit.stats import KEYS
 
-NUMERIC = ("Value", "95% interval", "Accepted", "People")
-
 
 @dataclass(frozen=True)
 class TextTable:
@@ -34,11 +32,17 @@ class TextTable:
         return list(zip(*self.columns.values(), strict=True))
 
 
-def table_of(rows: Sequence[Record], limit: int | None = None) -> TextTable:
-    """Return a table of at most `limit` rows, the weightiest, with no empty or constant column of keys."""
+def table_of(rows: Sequence[Record], limit: int | None = None, *, one_label: bool = False) -> TextTable:
+    """Return a table of at most `limit` rows, the weightiest, with no empty or constant column of keys.
+
+    With `one_label`, the keys share a column, as on a printed page they must.
+    """
     shown = rows if limit is None else [rows[place] for place in weightiest([[row] for row in rows], limit)]
     keys = varying_keys(rows)
-    columns = {key.capitalize(): [key_text(row, key) for row in shown] for key in keys} | {
+    names = {key.capitalize(): [key_text(row, key) for row in shown] for key in keys}
+    if one_label and len(keys) > 1:
+        names = {"Estimate": [label(row, keys) for row in shown]}
+    columns = names | {
         "Value": [value_of(row) for row in shown],
         "95% interval": [interval_of(row) for row in shown],
         "Accepted": [span(row["band_low"], row["band_high"], metric_of(row)) for row in shown],

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Codes
+from wearaudit.catalogue import OTHER_SITES
 from wearaudit.groups import POOLED, UNKNOWN
 from wearaudit.performance import (
     AUROC_BAND,
@@ -36,12 +37,12 @@ from wearaudit.stats import (
     sample_note,
     sample_participants,
 )
-from wearaudit.transfer._decomposition import Measure
+from wearaudit.transfer._decomposition import Measure, drop_row
 from wearaudit.transfer._pooling import FEWEST_SITES, new_site_auroc, new_site_r2
-from wearaudit.transfer._tables import ScoredTable, reason_rows
+from wearaudit.transfer._tables import SHIFT, ScoredTable, reason_rows
 
 SITES, PERIODS = "transfer.sites", "transfer.periods"
-_TRAINING_SITES, _OTHER_SITES = "the training sites", "the other sites"
+_TRAINING_SITES = "the training sites"
 _MOST_EXPLAINED = 3
 _MOST_EXPLAINED_ROWS = 50_000
 
@@ -54,6 +55,8 @@ class Validation:
     ----------
     classes
         The rows, once for a binary or numeric label, and otherwise once for each class against the rest.
+    class_names
+        The name of each of several classes.
     max_drop
         The accepted loss of AUROC.
     support_of
@@ -61,6 +64,7 @@ class Validation:
     """
 
     classes: Sequence[Scored]
+    class_names: Sequence[str]
     standards: Standards
     max_drop: float
     support_of: Callable[[Codes], Support]
@@ -121,7 +125,7 @@ def site_rows(
 
     home = [name for name in levels if name in training_sites]
     home = home if len(home) < len(levels) else []
-    against = _TRAINING_SITES if home else _OTHER_SITES
+    against = _TRAINING_SITES if home else OTHER_SITES
     counted = everyone.weight * (
         everyone.label if len(validation.classes) == 1 and not everyone.numeric else 1
     )
@@ -138,10 +142,7 @@ def site_rows(
     yield from (row for row, _ in losses)
 
     clear = [(str(row.target), others) for row, others in losses if (row.low or 0) > everyone.numeric]
-    if clear and (everyone.numeric or len(validation.classes) > 1):
-        reason = "The reasons for a drop are sought only for a label with two values."
-        yield Skipped("transfer.shift", reason, "Name one class with `--positive`, and give its score.")
-    elif clear and features is None:
+    if clear and features is None:
         reason = "The model does worse at some site, and its inputs are needed to say why."
         yield Skipped("transfer.shift", reason, "Name the model's inputs with `--feature`.")
     elif features is not None:
@@ -175,24 +176,44 @@ def _new_site_row(validation: Validation, sites: Mapping[str, Codes], levels: Ma
 def _explained(
     validation: Validation, sides: Mapping[str, Sequence[Codes]], features: pl.DataFrame, seed: int
 ) -> Iterator[Estimate]:
-    everyone, tables, counts = validation.classes[0], [], np.zeros(2, int)
-    for name, parts in sides.items():
-        rows = np.concatenate(parts)
-        scored = everyone.take(rows)
-        # Scores are ranked within each site, so that the sites' pooled AUROC is the mean of their own.
-        site = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        ranks = StratumRanks(scored.score, site).share_below(scored.weight * ~scored.label)
-        n_participants = count_participants(scored.participant)
+    """Split the drop in AUROC, that of the class which loses most, or the rise in squared error."""
+    measure = Measure(min_group=validation.standards.min_group, max_drop=validation.max_drop)
+    (source, source_rows), (target, target_rows) = sides.items()
+    pairs = [(_pooled(one, source_rows), _pooled(one, target_rows)) for one in validation.classes]
+    pair, keys = pairs[0], dict[str, Any]()
+    if pair[0].numeric:
+        measure = replace(measure, name="r2", variance=float(pair[0].label.var()))
+        keys["condition"] = "squared error"
+    elif len(pairs) > 1:
+        drops = [measure(before).value - measure(after).value for before, after in pairs]
+        if np.isnan(drops).all():
+            return
+        worst = int(np.nanargmax(drops))
+        pair, keys["task"] = pairs[worst], f"class {validation.class_names[worst]}"
+    tables, counts = [], np.zeros(2, int)
+    for (name, parts), scored in zip(sides.items(), pair, strict=True):
+        rows, n_participants = np.concatenate(parts), count_participants(scored.participant)
         limit = max(n_participants * _MOST_EXPLAINED_ROWS // len(rows), 100)
         drawn = sample_participants(pl.Series(scored.participant), limit, seed=seed).to_numpy()
         kept = np.isin(scored.participant, drawn)
         counts += len(drawn), n_participants
-        tables.append(
-            ScoredTable(name, replace(scored, score=ranks).take(kept), features[rows[kept]].to_numpy())
-        )
-    measure = Measure(min_group=validation.standards.min_group, max_drop=validation.max_drop)
-    found = reason_rows(tables[0], tables[1], features.columns, measure, seed=seed)
-    return (row.noted(sample_note(*counts)) for row in found)
+        tables.append(ScoredTable(name, scored.take(kept), features[rows[kept]].to_numpy()))
+    found = list(reason_rows(tables[0], tables[1], features.columns, measure, seed=seed, **keys))
+    if keys:
+        # The parts add up to this drop. It has no verdict, as the site's own loss has had one.
+        named = keys | {"section": SHIFT, "study": source, "target": target}
+        whole = drop_row(tables[0].days, tables[1].days, measure, named)
+        found.insert(0, replace(whole, band=None, note=None, p_value=None))
+    yield from (row.noted(sample_note(*counts)) for row in found)
+
+
+def _pooled(everyone: Scored, sites: Sequence[Codes]) -> Scored:
+    """Join some sites. Scores are ranked within each, so that their pooled AUROC is the mean of their own."""
+    scored = everyone.take(np.concatenate(sites))
+    if scored.numeric:
+        return scored
+    site = np.repeat(np.arange(len(sites)), [len(rows) for rows in sites])
+    return replace(scored, score=StratumRanks(scored.score, site).share_below(scored.weight * ~scored.label))
 
 
 def period_rows(validation: Validation, periods: Mapping[str, Codes]) -> Iterator[Row]:

@@ -69,6 +69,7 @@ def reason_rows(
     *,
     seed: int,
     task: str | None = None,
+    condition: str | None = None,
 ) -> Iterator[Estimate]:
     """Yield how far the tables' features differ, the parts of the drop, and what lies behind each."""
     least = measure.min_group
@@ -80,9 +81,10 @@ def reason_rows(
     domains = classify_domains(sides[0], sides[1], seed=seed, runner=Runner())
     yield from overlap_rows(domains, least, keys)
     if target.labelled:
-        parts = list(decompose(*pair, domains, measure, keys))
+        parts = list(decompose(*pair, domains, measure, keys | {"condition": condition}))
         yield from parts
-        yield prevalence_row(*pair, keys)
+        if not source.days.numeric:
+            yield prevalence_row(*pair, keys)
 
     keys = keys | {"section": "transfer.drivers"}
     columns = dict(zip(names, zip(source.features.T, target.features.T, strict=True), strict=True))

@@ -211,7 +211,11 @@ class ValidationInputs:
         ]
         can_search = self.outcomes.prediction is not None and intersections
         if not columns.groups:
-            yield Skipped("bias.predictions", "No attribute is named.", "Name each with `--group`.")
+            yield Skipped(
+                "bias.predictions",
+                "No groups are named to compare.",
+                "Name columns such as sex and age with `--group`.",
+            )
         yield from prediction_rows(
             {"": self.outcomes},
             self.panel.groups[: len(columns.groups)],
@@ -235,7 +239,11 @@ class ValidationInputs:
             yield Skipped("transfer.sites", *_NO_LABEL)
             return
         validation = Validation(
-            self._classes, self._standards, self.config.transfer.max_drop, self._support_of
+            self._classes,
+            self.outputs.classes,
+            self._standards,
+            self.config.transfer.max_drop,
+            self._support_of,
         )
         if self.columns.site:
             features = None

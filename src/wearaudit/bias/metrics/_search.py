@@ -19,10 +19,10 @@ from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.metrics._comparison import GroupComparison
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._outcomes import Outcomes
+from wearaudit.catalogue import SUBGROUP
 from wearaudit.groups import POOLED, Grouping, default_cuts
 from wearaudit.stats import Band, Row, Skipped
 
-SUBGROUP = "worst-served subgroup"
 REST = "everyone else"
 _SMALLEST = 8
 _MOST_SEARCHED = 20_000

@@ -118,7 +118,7 @@ METRICS = (
         "under 1 when they are too extreme.",
         "model",
         harm=0.45,
-        below="The predicted risks are too extreme: high ones are too high and low ones too low.",
+        below="The predicted risks are too extreme: they vary more than the true risks do.",
         above="The predicted risks are too close to the average.",
         advice="Recalibrate the score on people from where it will be used before quoting it as a risk.",
     ),

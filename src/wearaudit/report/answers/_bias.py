@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
+from wearaudit.catalogue import SUBGROUP
 from wearaudit.groups import UNKNOWN
 from wearaudit.report._declarations import matching
 from wearaudit.report._findings import harm, is_crossed
@@ -113,5 +114,9 @@ def _places(rows: Sequence[Record], evidence: Evidence, level: str) -> str:
 
 
 def _attributes(rows: Sequence[Record]) -> str:
-    plain = sorted([row for row in rows if not is_crossed(row)] or rows, key=harm, reverse=True)
+    plain = sorted(
+        [row for row in rows if not is_crossed(row) and row["attribute"] != SUBGROUP] or rows,
+        key=harm,
+        reverse=True,
+    )
     return listed((key_text(row, "attribute") or key_text(row, "metric") for row in plain), 4)

@@ -24,7 +24,7 @@ from wearaudit.report.answers._evidence import OUTSIDE, Evidence, Reply, joined,
 CENTRAL = ("performance.overall",)
 ADVICE = {"inconclusive": "Test the model on more people before you rely on it."}
 
-MEND_IT = "Do not rely on a model that is not shown to beat chance. Improve it, and audit again."
+MEND_IT = "Do not rely on a model that is not shown to work. Improve it, or test it on more people."
 
 _MOST_TOLD = 3
 _QUALITIES = ("auroc", "r2")
@@ -57,6 +57,7 @@ def speak(evidence: Evidence) -> Reply:
         if len(cells) == 1 and not _may_guess(firsts[0]) and not any(_guesses(base) for _, base in pairs):
             sentences.append(_gain(firsts[0], evidence.rows))
             quoted += filter(None, [_companion(firsts[0], "added", evidence.rows)])
+        sentences += map(_rival, _rivals(firsts[0], evidence.rows) if len(cells) == 1 else ())
         is_beaten |= any(_is_beaten(row, base) for row, base in pairs)
     asides = [_other_models(cells[0])] if len(cells) == 1 else []
     if len(tasks) > _MOST_TOLD:
@@ -142,7 +143,7 @@ def _quality(rows: Sequence[Record], evidence: Evidence) -> str:
     else:
         ends = (end(rows, key=itemgetter("value")) for end in (min, max))
         values = " up to ".join(f"{measured(row)} in {key_text(row, 'study')}" for row in ends)
-    model = f" ({names})" if (names := listed(label(row, ["model"]) for row in rows)) else ""
+    model = f" ({names})" if (names := listed(label(row, ["model", "variant"]) for row in rows)) else ""
     outcome = key_text(first, "task") or clip(evidence.run["config"].get("label") or "")
     task = f"“{outcome}”" if outcome else "the outcome"
     guess = "chance is" if first["metric"] == "auroc" else "always predicting the mean gives"
@@ -159,6 +160,10 @@ def _whom(rows: Sequence[Record], evidence: Evidence) -> str:
     tested, names = sum(row["n_participants"] for row in rows), {row["study"] for row in rows}
     studies = [one for one in evidence.inputs if one.get("name") in names or len(evidence.inputs) == 1]
     enrolled = sum(n_enrolled(study) or 0 for study in studies)
+    if any("n_training_rows" in study for study in studies):
+        return (
+            f" for {f'{tested:,} of ' * (tested < enrolled)}{counted(enrolled, 'test person', 'test people')}"
+        )
     if tested < enrolled:
         return f" for {tested:,} of the {enrolled:,} people enrolled"
     is_everyone = tested == enrolled and len(studies) == len(evidence.inputs)
@@ -184,6 +189,12 @@ def _shortcut(pairs: Sequence[tuple[Record, Record]], n_studies: int) -> str:
     if not pairs:
         return ""
     several = n_studies > 1
+    # To match a model that only guesses is no feat.
+    telling = [(row, base) for row, base in pairs if not _guesses(base)]
+    if not telling:
+        columns = key_text(pairs[0][1], "reference") or "age and sex"
+        return f"{capital(columns)} alone {'do' if ' and ' in columns else 'does'} no better than guessing."
+    pairs = telling
     better = [base for row, base in pairs if _is_beaten(row, base)]
     level = [base for row, base in pairs if base["value"] >= row["value"]]
     shown = better or level or [max((base for _, base in pairs), key=itemgetter("value"))]
@@ -191,9 +202,18 @@ def _shortcut(pairs: Sequence[tuple[Record, Record]], n_studies: int) -> str:
     does, reaches = ("do", "reach") if " and " in columns else ("does", "reaches")
     values = listed((measured(base) + f" in {key_text(base, 'study')}" * several for base in shown), 4)
     verb = f"{does} {'better' if better else 'as well'}, with" if level else reaches + " at best" * several
-    if all(_guesses(base) for _, base in pairs):
-        return f"{capital(columns)} alone {does} no better than guessing."
     return f"{capital(columns)} alone {verb} {values}."
+
+
+def _rivals(row: Record, rows: Sequence[Record]) -> list[Record]:
+    """Return wear and the device, where either alone beats chance and is not shown to trail the model."""
+    found = (_companion({**row, "condition": name}, "baseline", rows) for name in ("wear", "device"))
+    return [base for base in found if base and not _may_guess(base) and base["value"] >= (row["low"] or 0)]
+
+
+def _rival(base: Record) -> str:
+    what = "How much was recorded" if base["condition"] == "wear" else "The device"
+    return f"{what}, without the signals, reaches {measured(base)}."
 
 
 def _gain(row: Record, rows: Sequence[Record]) -> str:
@@ -209,4 +229,5 @@ def _gain(row: Record, rows: Sequence[Record]) -> str:
 def _other_models(rows: Sequence[Record]) -> str:
     values = [row["value"] for row in rows[1:]]
     ends = list(dict.fromkeys(number(end(values)) for end in (min, max))) if values else []
-    return f"The other models that were tried reach {' to '.join(ends)}." if ends else ""
+    subject = "models that were tried reach" if len(values) > 1 else "model that was tried reaches"
+    return f"The other {subject} {' to '.join(ends)}." if ends else ""

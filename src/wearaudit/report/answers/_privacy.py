@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
+from wearaudit.catalogue import SAME_PERIOD
 from wearaudit.report._figures import grouped
 from wearaudit.report._findings import (
     ASSESS_IT,
-    SAME_PERIOD,
     harm,
     held_days,
     is_attack,
@@ -127,6 +127,8 @@ def _others(rows: Sequence[Record], *, alone: bool) -> Reply:
     sentences = []
     for row in [row for row in kinds if row["verdict"] == "outside"][:2]:
         sentences += [meaning(row) if row["finding"] else _UNCONFIRMED, statement(row)]
+        if row["section"] == "privacy.model":
+            sentences.append(clip(row["note"] or "", MAX_SENTENCE))
     if inferred:
         names = listed((key_text(row, "attribute") or key_text(row, "task") for row in inferred), 4)
         source = "embeddings" if inferred[0]["section"] == "privacy.embeddings" else "signals"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from wearaudit.catalogue import SUBGROUP
 from wearaudit.report._figures import grouped
 from wearaudit.report._findings import Finding
 from wearaudit.report._lookup import Record, is_headline, metric_of
@@ -64,7 +65,7 @@ def _variants(rows: Sequence[Record]) -> str:
 
 
 def _is_by_group(row: Record) -> bool:
-    return row["attribute"] not in (None, "worst-served subgroup") and row["reference"] is not None
+    return row["attribute"] not in (None, SUBGROUP) and row["reference"] is not None
 
 
 def _answers(rows: Sequence[Record], section: str) -> list[str]:

@@ -21,11 +21,13 @@ from wearaudit.report._lookup import Record, in_reading_order
 from wearaudit.report._methods import methods_of
 from wearaudit.report._overview import N_FIRST, Overview, overview_of
 from wearaudit.report._result import Result
-from wearaudit.report._tables import NUMERIC, TextTable, table_of
+from wearaudit.report._tables import TextTable, table_of
+from wearaudit.report._wording import capital
 from wearaudit.report.charts import THEME, Spec, flowchart
 from wearaudit.report.paper._cards import card_of
 from wearaudit.report.paper._characteristics import characteristics_of
 from wearaudit.report.paper._checklist import CITATION, checklist_of
+from wearaudit.report.paper._latex import latex_table
 from wearaudit.stats import SCHEMA
 
 MAX_FIGURES = 12
@@ -94,7 +96,7 @@ def _files(results: Sequence[Result]) -> Iterator[tuple[str, str | bytes]]:
             yield prefix + name, markdown.get_template(name).render(context)
     for entry in entries:
         yield f"tables/{entry.name}.csv", for_spreadsheet(entry.frame).write_csv()
-        yield f"tables/{entry.name}.tex", latex.get_template("table.tex").render(entry._asdict())
+        yield f"tables/{entry.name}.tex", latex_table(entry.table, f"{entry.title}. {entry.caption}")
         if entry.spec is not None:
             svg = vl_convert.vegalite_to_svg(entry.spec, config=THEME, allowed_base_urls=[])
             yield f"figures/{entry.name}.svg", svg
@@ -136,8 +138,9 @@ def _entries(rows: Sequence[Record], overview: Overview) -> Iterator[_Entry]:
             f"flow-{place}", "Flow of participants", _caption(f"{flow.name}.", origin), table, frame, spec
         )
     if leads := [found.row for found in overview.findings]:
-        caption = _caption("The estimate that each finding quotes, in the order of the report.", origin)
-        yield _Entry("findings", "Findings", caption, table_of(leads), _frame(leads))
+        table, about = table_of(leads, one_label=True), "The estimate that each finding quotes, in order."
+        caption = _caption(table.setting and f"{capital(table.setting)}.", about, origin)
+        yield _Entry("findings", "Findings", caption, table, _frame(leads))
     by_section = {own[0]["section"]: own for own in grouped(rows, ["section"])}
     first = [found for own in overview.shortlists for found in own.first]
     figures = list(evidence_of(first, rows).values())
@@ -155,7 +158,9 @@ def _entries(rows: Sequence[Record], overview: Overview) -> Iterator[_Entry]:
             drawn = exhibit.drawing.spec | {"title": exhibit.heading, "width": width}
         caption = _caption(exhibit.setting and f"{exhibit.setting}.", chart.reading, exhibit.warning, origin)
         name = f"{place:03}-{'-'.join(words)[:80]}"
-        yield _Entry(name, chart.title, caption, table_of(figure.rows), _frame(figure.rows), drawn)
+        yield _Entry(
+            name, chart.title, caption, table_of(figure.rows, one_label=True), _frame(figure.rows), drawn
+        )
 
 
 def _caption(*sentences: str) -> str:
@@ -178,5 +183,5 @@ def _templates(escape: Any, **delimiters: Any) -> Environment:
         keep_trailing_newline=True,
         **delimiters,
     )
-    templates.globals.update(NUMERIC=NUMERIC, N_FIRST=N_FIRST, zip=zip)
+    templates.globals.update(N_FIRST=N_FIRST, zip=zip)
     return templates

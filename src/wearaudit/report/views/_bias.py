@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from wearaudit.catalogue import SUBGROUP
 from wearaudit.report.views import ANY, Chart, Method, View
 from wearaudit.report.views._common import AGAINST_THE_BAND, CALIBRATION, DISAGREEMENTS, GROUPS
 
@@ -195,7 +196,7 @@ VIEWS = (
             Method(
                 "The worst-served subgroup was sought among half of the participants and measured on the "
                 "others.",
-                {"attribute": "worst-served subgroup"},
+                {"attribute": SUBGROUP},
             ),
         ),
     ),

@@ -1,5 +1,6 @@
 """How the risks of re-identification are shown."""
 
+from wearaudit.catalogue import SAME_PERIOD
 from wearaudit.report.views import Chart, Method, View
 from wearaudit.report.views._common import GROUPS
 
@@ -23,7 +24,7 @@ VIEWS = (
                 "Found at the first guess, with the very days that are released",
                 "The known days are slid along each record, so removing or shifting dates does not help.",
                 metrics=_TOP1,
-                where={"condition": "same_period", "model": "best"},
+                where={"condition": SAME_PERIOD, "model": "best"},
                 rows=("study", "signal"),
                 series=("days",),
             ),
@@ -49,7 +50,7 @@ VIEWS = (
             ),
             Method(
                 "Against an attacker who holds released days, known days were slid along each record.",
-                {"metric": "top1_accuracy", "condition": "same_period"},
+                {"metric": "top1_accuracy", "condition": SAME_PERIOD},
             ),
         ),
     ),
