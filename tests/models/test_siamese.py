@@ -65,9 +65,7 @@ def test_training_teaches_the_tower_to_ignore_noise_in_strangers_and_repeats_wit
     taught = person < 60
 
     def embedded(epochs):
-        tower = fit_tower(
-            days[taught], person[taught], person[taught] < 15, layout="daily", seed=0, epochs=epochs
-        )
+        tower = fit_tower(days[taught], person[taught], layout="daily", seed=0, epochs=epochs)
         return tower(days[~taught])
 
     def within_share(vectors):

@@ -64,7 +64,8 @@ def test_whitening_agrees_with_the_inverse_root_of_the_shrunken_covariance(n_col
     covariance, share = np.cov((within * stretch).T, bias=True), n_columns / (n_columns + 40)
     shrunk = (1 - share) * covariance + share * np.trace(covariance) / n_columns * np.eye(n_columns)
     expected = attack.unit(scores * stretch @ np.linalg.inv(sqrtm(shrunk)))
-    np.testing.assert_allclose(WhitenedCosine.fit(inputs, person).embed(inputs), expected, atol=1e-4)
+    found = WhitenedCosine.fit(inputs, person).embed(inputs)
+    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-4)
 
 
 def test_the_nearest_mean_ranks_by_distance():

@@ -8,7 +8,15 @@ from sklearn.metrics import balanced_accuracy_score, roc_curve, top_k_accuracy_s
 from wearaudit.privacy._gallery_size import extrapolate, gallery_size_rows
 from wearaudit.privacy._open_set import OpenSet, open_set_statistics
 from wearaudit.privacy._outcome import AttackOutcome
-from wearaudit.privacy._pairs import PairOutcome, Pairs, balanced_threshold, pair_statistics
+from wearaudit.privacy._pairs import (
+    DotProducts,
+    PairOutcome,
+    Pairs,
+    balanced_threshold,
+    context_scores,
+    distance_scores,
+    pair_statistics,
+)
 from wearaudit.privacy.attack import Ranks, score_blocks
 from wearaudit.stats import Skipped
 
@@ -128,3 +136,22 @@ def test_an_open_set_threshold_holds_its_false_match_rate_on_other_people():
     assert strong["true_match_rate"].value > 0.6 > 0.01 > blind["true_match_rate"].value
     assert strong["membership_auroc"].value > 0.85
     assert blind["membership_auroc"].value == pytest.approx(0.5, abs=0.01)
+
+
+def test_pair_scores_from_dot_products_agree_with_those_from_the_vectors():
+    def unit(vectors):
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    blocks = [np.random.default_rng(size).normal(size=(40, size)).astype(np.float32) for size in (3, 9)]
+    earlier = np.arange(40) % 4 > 0
+    days = DotProducts.joined([DotProducts.of(block, earlier) for block in blocks], [4, 1]).cosines()
+    points = unit(np.hstack([2 * blocks[0], blocks[1]]))
+    distances = np.linalg.norm(points[~earlier, None] - points[earlier], axis=2)
+    np.testing.assert_allclose(distance_scores(days), -(distances**2), atol=1e-5)
+    nearest = np.argsort(points @ points[earlier].T, axis=1)[:, -5:]
+    moved = unit(points + unit(points[earlier][nearest].sum(axis=1)))
+    cosines = moved @ moved[earlier].T
+    centre, spread = cosines.mean(axis=1), cosines.std(axis=1) + 1e-3
+    by_known = ((cosines - centre[:, None]) / spread[:, None])[~earlier]
+    by_released = (cosines[~earlier] - centre[earlier]) / spread[earlier]
+    np.testing.assert_allclose(context_scores(days), by_known + by_released, atol=1e-4)

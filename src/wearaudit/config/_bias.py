@@ -38,10 +38,13 @@ class LstmSettings(Settings):
     hours_per_step: Literal[1, 2, 3, 4, 6, 8, 12, 24] = Field(
         6, description="Hours that enter the network at each step. No hour is averaged away."
     )
-    batch_size: int = Field(128, ge=1, description="Windows in a batch.")
+    batch_size: int = Field(128, ge=1, description="Windows in a batch, and more for a rare label.")
     epochs: int = Field(30, ge=1, description="Most passes over the training windows.")
-    patience: int = Field(
-        3, ge=1, description="Passes without a better validation loss before stopping, given 100 people."
+    patience: int | None = Field(
+        None,
+        ge=1,
+        description="Given 100 people, train until 15% of them show no gain for so many passes. "
+        "Unset is a short schedule.",
     )
     learning_rate: float = Field(0.01, gt=0, description="Adam's learning rate.")
     dropout: float = Field(0.1, ge=0, lt=1, description="Share of units dropped before the last layer.")

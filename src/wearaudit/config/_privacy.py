@@ -54,7 +54,7 @@ class PrivacySettings(Settings):
         description="How often the attacker may name someone for a person who is not released.",
     )
     siamese: bool = Field(True, description="Train the compact Siamese network (needs the extra `neural`).")
-    siamese_epochs: int = Field(30, ge=1, description="Its most epochs of 20 batches; it stops early.")
+    siamese_epochs: int = Field(30, ge=1, description="Its most epochs of 20 batches; few days take fewer.")
     max_people: int = Field(
         600, ge=4, description="Attackers are trained and tested on a sample of at most so many people."
     )

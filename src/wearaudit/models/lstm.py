@@ -29,8 +29,11 @@ _ROWS_AT_ONCE = 2048
 # A small study still gets this many updates an epoch, or patience would run out before it learns.
 _FEWEST_BATCHES = 10
 _MOST_DEVIATIONS = 6.0
-# Stopping on the loss of under 15 people is mostly luck, so such a study gets one short, fixed schedule.
-_FEWEST_TO_VALIDATE, _SHORT_SCHEDULE = 100, 40
+# Stopping on the loss of under 15 people is mostly luck.
+_FEWEST_TO_VALIDATE = 100
+_PASSES, _FEWEST_UPDATES = 1.5, 40
+# Batches grow for a label that is less than common, so that each holds some of its cases.
+_COMMON, _RAREST = 0.08, 0.02
 _PASS_THROUGH = 2.0
 
 
@@ -90,18 +93,19 @@ def fit_lstm(
     seed: int,
     numeric: bool = False,
 ) -> tuple[Lstm, LearningCurve]:
-    """Train on cross-entropy, stopping early on people who are set aside from the given ones.
+    """Train on cross-entropy for a pass and a half or 40 batches, from twice the learning rate down to 0.
 
     Parameters
     ----------
     participants
-        Each row's person. With under 100 nobody is set aside: training takes one pass or 40 batches,
-        whichever is more, from twice the learning rate down to 0.
+        Each row's person. Given `settings.patience` and 100 of them, some are set aside, and training goes
+        on at the learning rate until their loss stops falling.
     numeric
         The label is a standardised number, and the loss its squared error.
     """
     everyone = np.random.default_rng(seed).permutation(np.unique(participants))
-    n_aside = int(np.ceil(len(everyone) * _VALIDATION_SHARE)) if len(everyone) >= _FEWEST_TO_VALIDATE else 0
+    stops_early = settings.patience and len(everyone) >= _FEWEST_TO_VALIDATE
+    n_aside = int(np.ceil(len(everyone) * _VALIDATION_SHARE)) if stops_early else 0
     aside = np.isin(participants, everyone[:n_aside])
     with torch_threads():
         raw = torch.from_numpy(sequences[~aside])
@@ -112,7 +116,9 @@ def fit_lstm(
     # Starting from the base rate spares a rare label its first epochs.
     nn.init.constant_(network.head.bias, 0.0 if numeric else float(targets.mean().logit(1e-3)))
     error = mse_loss if numeric else binary_cross_entropy_with_logits
-    batch_size = min(settings.batch_size, max(len(inputs) // _FEWEST_BATCHES, 16))
+    rarer_share = 0.5 if numeric else max(min(label.mean(), 1 - label.mean()), _RAREST)
+    batch_size = max(settings.batch_size, round(settings.batch_size * _COMMON / rarer_share))
+    batch_size = min(batch_size, max(len(inputs) // _FEWEST_BATCHES, 16))
 
     def loss(rows: Tensor) -> Tensor:
         return error(network(inputs[rows])[0], targets[rows])
@@ -137,7 +143,7 @@ def fit_lstm(
             learning_rate=rate,
         )
     n_batches = -(-len(inputs) // batch_size)
-    n_updates = min(max(_SHORT_SCHEDULE, n_batches), epochs * n_batches)
+    n_updates = min(max(_FEWEST_UPDATES, round(_PASSES * n_batches)), epochs * n_batches)
 
     def schedule(generator: torch.Generator) -> Iterator[Tensor]:
         return islice((batch for _ in range(epochs) for batch in epoch(generator)), n_updates)

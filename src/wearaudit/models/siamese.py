@@ -1,7 +1,9 @@
 """A compact Siamese network that learns from every pair of days in a batch. It imports PyTorch."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -22,7 +24,7 @@ _PARTS_OF_DAY = 6
 _TEMPERATURE = 0.2
 _PARTICIPANTS_A_BATCH = 16
 _DAYS_A_PARTICIPANT = 4
-_BATCHES_AN_EPOCH = 20
+_BATCHES_AN_EPOCH, _FEWEST_BATCHES = 20, 40
 _DAYS_AT_ONCE = 128
 
 
@@ -121,50 +123,32 @@ def _batches(participant: NDArray[np.intp], n_batches: int, generator: torch.Gen
 
 
 def fit_tower(
-    values: Matrix,
-    participant: NDArray[np.intp],
-    validation: NDArray[np.bool_],
-    *,
-    layout: TowerInput,
-    seed: int,
-    epochs: int,
+    values: Matrix, participant: NDArray[np.intp], *, layout: TowerInput, seed: int, epochs: int
 ) -> FittedTower:
-    """Train a tower, on CUDA when present, and stop when the validation people's loss stops falling.
+    """Train a tower, on CUDA when present, with a learning rate that falls to 0.
 
     Parameters
     ----------
     values
         A row a day, sorted by `participant`, with NaN where absent.
-    validation
-        The days of the people who only decide when to stop.
     layout
         Whether a row is a series of counts, a series of levels, or several daily signals.
+    epochs
+        The most epochs. Below that, the number of batches is the square root of the number of days.
     """
     with torch_threads():
-        channels = _Channels.fit(values[~validation], layout)
+        channels = _Channels.fit(values, layout)
         network = initialise(CompactTower(*channels(values[:1]).shape[1:]), seed=seed)
     codes = torch.tensor(participant, device=device())
-    taught = torch.tensor(np.flatnonzero(~validation))
-    # A lone validation person has no rival, so the training people then serve as rivals.
-    judged = np.flatnonzero(validation | (len(np.unique(participant[validation])) < 2))
-    checks = [
-        judged[rows.numpy()] for rows in _batches(participant[judged], 3, torch.Generator().manual_seed(seed))
-    ]
-
-    def loss(rows: NDArray[np.intp]) -> Tensor:
-        return all_pairs_loss(network(channels(values[rows])), codes[rows])
-
+    n_updates = min(max(math.isqrt(len(values)), _FEWEST_BATCHES), epochs * _BATCHES_AN_EPOCH)
     train(
         network,
-        lambda generator: (
-            taught[rows].numpy() for rows in _batches(participant[~validation], _BATCHES_AN_EPOCH, generator)
-        ),
-        loss,
-        lambda: sum(float(loss(rows)) for rows in checks),
+        partial(_batches, participant, n_updates),
+        lambda rows: all_pairs_loss(network(channels(values[rows.numpy()])), codes[rows]),
         seed=seed,
-        epochs=epochs,
-        patience=2,
-        learning_rate=3e-3,
+        epochs=1,
+        learning_rate=6e-3,
         weight_decay=0.05,
+        n_updates=n_updates,
     )
     return FittedTower(network, channels)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,14 @@ from wearaudit._arrays import Flags, Indices, Matrix
 from wearaudit.config import Config
 from wearaudit.privacy._open_set import OpenSet
 from wearaudit.privacy._outcome import BEST, OTHER_PERIOD, TWO_DAYS_ALONE, AttackOutcome
-from wearaudit.privacy._pairs import PairOutcome, Pairs, balanced_threshold, context_scores, distance_scores
+from wearaudit.privacy._pairs import (
+    DotProducts,
+    PairOutcome,
+    Pairs,
+    balanced_threshold,
+    context_scores,
+    distance_scores,
+)
 from wearaudit.privacy.attack import (
     DENSITY,
     Attacker,
@@ -37,6 +45,7 @@ from wearaudit.stats import sample_participants
 _PAIRED_PARTICIPANTS = 200
 _PAIRED_DAYS = 800
 _PAIRED_DAILY_VALUES = 400
+_PARTICIPANTS_FOR_A_THRESHOLD = 12
 
 
 class FoldTask(NamedTuple):
@@ -140,9 +149,11 @@ def pair_outcomes(
     wanted[BEST, TWO_DAYS_ALONE] = labels[BEST], False
     distinct = set(wanted.values())
     test = _scored(trained, trained.scorers, days, held, distinct)
-    calibration = [
-        _scored(trained, r.scorers, days, r.held_out, distinct) for r in trained.calibration_splits
-    ]
+    calibration = []
+    for split in trained.calibration_splits:
+        calibration.append(_scored(trained, split.scorers, days, split.held_out, distinct))
+        if len(calibration) * split.held_out.sum() >= _PARTICIPANTS_FOR_A_THRESHOLD:
+            break
     everyone = np.ones_like(held)
     outcomes = {
         method: PairOutcome.of(
@@ -172,25 +183,25 @@ def _scored(
 ) -> dict[tuple[str, bool], Pairs]:
     """Score the later days of the `known` people against all earlier days, by attacker and use of context."""
     days = days.take(days.earlier | known[days.participant])
-    # A density compares a day with a whole record, and has no say on two single days.
-    votes = {
-        name: {
-            r: vote
-            for r, vote in zip(trained.parts(name), trained.votes(name), strict=True)
-            if r[1] != DENSITY
-        }
-        for name, _ in methods
-    }
-    embedded = {part: scorers[part].embed(days) for part in set().union(*votes.values())}
+
+    @cache
+    def embedded(part: TrackMethod) -> Matrix:
+        return scorers[part].embed(days)
+
+    @cache
+    def products(part: TrackMethod, context: bool, plain: bool) -> DotProducts:
+        vectors = _centred(embedded(part), days.earlier) if context else embedded(part)
+        return DotProducts.of(vectors if plain else unit(vectors), days.earlier)
+
     scored = {}
     for name, context in methods:
-        vectors = [
-            _centred(embedded[part], days.earlier) if context else embedded[part] for part in votes[name]
-        ]
-        if name != "nearest_mean":
-            weighted = zip(np.sqrt(list(votes[name].values()), dtype=np.float32), vectors, strict=True)
-            vectors = [unit(np.hstack([weight * unit(block) for weight, block in weighted]))]
-        scores = (context_scores if context else distance_scores)(np.hstack(vectors), days.earlier)
+        votes = zip(trained.parts(name), trained.votes(name), strict=True)
+        # A density compares a day with a whole record, and has no say on two single days.
+        parts, weights = zip(*((part, vote) for part, vote in votes if part[1] != DENSITY), strict=True)
+        plain = name == "nearest_mean"
+        blocks = [products(part, context, plain) for part in parts]
+        joined = DotProducts.joined(blocks, [1] * len(parts) if plain else weights)
+        scores = (context_scores if context else distance_scores)(joined if plain else joined.cosines())
         scored[name, context] = Pairs(scores, days.participant[~days.earlier], days.participant[days.earlier])
     return scored
 

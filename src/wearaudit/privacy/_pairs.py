@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from wearaudit._arrays import Flags, Floats, Indices, Matrix
-from wearaudit.privacy.attack import participant_means, participant_weights, unit
+from wearaudit.privacy.attack import participant_means, participant_weights
 from wearaudit.stats import Statistic, ratio_of_sums
 
 _NEIGHBOURS = 5
@@ -104,25 +105,62 @@ def pair_statistics(folds: Sequence[PairOutcome]) -> dict[str, Statistic]:
     }
 
 
-def distance_scores(points: Matrix, earlier: Flags) -> Matrix:
+class DotProducts(NamedTuple):
+    """All that pairs need of the days' vectors: products with the earlier days, and squared lengths."""
+
+    products: Matrix
+    squares: Matrix
+    earlier: Flags
+
+    @classmethod
+    def of(cls, vectors: Matrix, earlier: Flags) -> DotProducts:
+        """Multiply each day's vector with those of the earlier days."""
+        return cls(vectors @ vectors[earlier].T, np.vecdot(vectors, vectors), earlier)
+
+    @classmethod
+    def joined(cls, blocks: Sequence[DotProducts], weights: Sequence[float]) -> DotProducts:
+        """Return those of several vectors side by side, each times the square root of its weight."""
+        weighted = list(zip(np.array(weights, np.float32), blocks, strict=True))
+        products = np.asarray(sum(weight * block.products for weight, block in weighted))
+        return cls(products, np.asarray(sum(w * block.squares for w, block in weighted)), blocks[0].earlier)
+
+    def cosines(self) -> DotProducts:
+        """Return those of the vectors scaled to length 1. A vector of zeros stays as it is."""
+        scale: Matrix = np.maximum(self.squares, 1e-10) ** -0.5
+        products = self.products * scale[:, None] * scale[self.earlier]
+        return DotProducts(products, self.squares * scale**2, self.earlier)
+
+
+def distance_scores(days: DotProducts) -> Matrix:
     """Score each later day against each earlier one from those two days alone."""
-    known, released = points[~earlier], points[earlier]
-    scores: Matrix = 2 * known @ released.T - np.vecdot(known, known)[:, None] - np.vecdot(released, released)
+    products, squares, earlier = days
+    scores: Matrix = 2 * products[~earlier] - squares[~earlier, None] - squares[earlier]
     return scores
 
 
-def context_scores(points: Matrix, earlier: Flags) -> Matrix:
+def context_scores(days: DotProducts) -> Matrix:
     """Score each later day against each earlier one, as someone who holds the release can.
 
     Each day is averaged with the released days most like it, and a cosine is judged against each
     side's cosines with the whole release. Whose those days are is not used.
     """
-    similar = points @ points[earlier].T
-    count = min(_NEIGHBOURS, similar.shape[1])
-    nearest = similar >= np.partition(similar, -count, axis=1)[:, -count, None]
-    points = unit(points + unit(nearest.astype(np.float32) @ points[earlier]))
-    similar = points @ points[earlier].T
-    standing = (similar - similar.mean(axis=1, keepdims=True)) / (similar.std(axis=1, keepdims=True) + 1e-3)
-    centre, spread = similar[earlier].mean(axis=1), similar[earlier].std(axis=1) + 1e-3
-    scores: Matrix = standing[~earlier] + (similar[~earlier] - centre) / spread
+    similar, earlier = _with_neighbours(days).cosines().products, days.earlier
+    centre, spread = similar.mean(axis=1), similar.std(axis=1) + 1e-3
+    later = similar[~earlier]
+    standing = (later - centre[~earlier, None]) / spread[~earlier, None]
+    scores: Matrix = standing + (later - centre[earlier]) / spread[earlier]
     return scores
+
+
+def _with_neighbours(days: DotProducts) -> DotProducts:
+    """Add to each day's vector the direction of its nearest earlier days, without forming any vector."""
+    products, squares, earlier = days
+    count = min(_NEIGHBOURS, products.shape[1])
+    near = products >= np.partition(products, -count, axis=1)[:, -count, None]
+    nearest = csr_array(near, dtype=np.float32)
+    summed = nearest @ products[earlier]
+    scale = np.maximum(np.einsum("ij,ij->i", summed, near), np.float32(1e-10)) ** -0.5
+    # These are the products of the moved days with the earlier days as they were.
+    moved = products + summed * scale[:, None]
+    squares = squares + scale * np.einsum("ij,ij->i", products + moved, near)
+    return DotProducts(moved + (nearest[earlier] @ moved.T).T * scale[earlier], squares, earlier)

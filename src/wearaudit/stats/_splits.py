@@ -13,12 +13,9 @@ def participant_codes(participants: pl.Series) -> NDArray[np.intp]:
     >>> participant_codes(pl.Series(["b", "a", "b"])).tolist()
     [1, 0, 1]
     """
-    runs = participants.rle().struct.unnest()
-    distinct = runs["value"].unique().sort()
-    codes = runs["value"].replace_strict(
-        distinct, pl.int_range(len(distinct), eager=True), return_dtype=pl.Int64
-    )
-    return np.repeat(codes.to_numpy().astype(np.intp), runs["len"].to_numpy())
+    runs = participants.rle().struct
+    codes = runs.field("value").rank("dense").to_numpy().astype(np.intp) - 1
+    return np.repeat(codes, runs.field("len").to_numpy())
 
 
 def assign_folds(

@@ -14,6 +14,8 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import strtri
 
 from wearaudit._arrays import Indices, Matrix
 from wearaudit.privacy.attack._recordings import participant_means
@@ -95,9 +97,7 @@ class WhitenedCosine:
     """Cosine after damping the directions in which one person's days differ from each other."""
 
     standardise: Standardiser
-    stretch: Matrix
-    directions: Matrix
-    damping: Matrix
+    whitening: Matrix
 
     @classmethod
     def fit(cls, inputs: Matrix, participant: Indices) -> WhitenedCosine:
@@ -107,32 +107,25 @@ class WhitenedCosine:
         n_days, n_columns = scores.shape
         within = scores - participant_means(scores, participant, participant.max(initial=-1) + 1)[participant]
         if not within.any():
-            return cls(standardise, np.ones(n_columns, np.float32), scores[:0], scores[:0, :0].ravel())
+            return cls(standardise, np.eye(n_columns, dtype=np.float32))
+        covariance = within.T @ within / n_days
         # Columns that mostly tell people apart start out longer.
-        stretch = (within.var(axis=0) / np.maximum(scores.var(axis=0), 1e-6) + 0.1) ** -0.5
-        within *= stretch / n_days**0.5
-        variances, directions = _principal_axes(within)
+        stretch = (covariance.diagonal() / np.maximum(scores.var(axis=0), 1e-6) + 0.1) ** -0.5
+        covariance *= np.outer(stretch, stretch)
         shrinkage = min(max(n_columns / (n_columns + n_days), 0.1), 0.7)
-        floor = shrinkage * variances.sum() / n_columns
-        damping = 1 - np.sqrt(floor / ((1 - shrinkage) * variances + floor))
-        return cls(standardise, stretch, directions, damping)
+        covariance *= (1 - shrinkage) / (shrinkage * covariance.diagonal().mean())
+        covariance[np.diag_indices(n_columns)] += 1
+        # Every whitening gives the same cosines, and Cholesky's is the quickest to find.
+        inverse_root = strtri(cholesky(covariance, check_finite=False))[0]
+        return cls(standardise, stretch[:, None] * inverse_root)
 
     def embed(self, inputs: Matrix) -> Matrix:
         """Return whitened vectors of length 1."""
-        scores = self.standardise(inputs, clip=_CLIP) * self.stretch
-        return unit(scores - (scores @ self.directions.T * self.damping) @ self.directions)
+        return unit(self.standardise(inputs, clip=_CLIP) @ self.whitening)
 
     def enrol(self, means: Matrix, n_days: Indices) -> Matrix:
         """Return the direction of each person's mean."""
         return unit(means)
-
-
-def _principal_axes(rows: Matrix) -> tuple[Matrix, Matrix]:
-    """Return the eigenvalues and eigenvectors of ``rows.T @ rows``, through the smaller Gram matrix."""
-    wide = rows.shape[0] < rows.shape[1]
-    variances, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-    kept = variances > 1e-5 * variances[-1]
-    return variances[kept], unit(vectors.T[kept] @ rows) if wide else vectors.T[kept]
 
 
 @dataclass(frozen=True)

@@ -199,13 +199,11 @@ def train(
     for name, track in recordings.tracks.items() if epochs else ():
         from wearaudit.models.siamese import fit_tower
 
-        rows = days & track.present
-        validation = inner[recordings.participant[rows]] == 0
-        if len(np.unique(recordings.participant[rows][~validation])) >= 2:
+        rows = days & track.present & (inner[recordings.participant] > 0)
+        if len(np.unique(recordings.participant[rows])) >= 2:
             towers[name] = fit_tower(
                 track.values[rows],
                 recordings.participant[rows],
-                validation,
                 layout="daily" if track.columns else "count" if track.count else "level",
                 seed=seed,
                 epochs=epochs,
