@@ -126,7 +126,7 @@ class DotProducts(NamedTuple):
 
     def cosines(self) -> DotProducts:
         """Return those of the vectors scaled to length 1. A vector of zeros stays as it is."""
-        scale: Matrix = np.maximum(self.squares, 1e-10) ** -0.5
+        scale = np.maximum(self.squares, 1e-10, dtype=np.float32) ** np.float32(-0.5)
         products = self.products * scale[:, None] * scale[self.earlier]
         return DotProducts(products, self.squares * scale**2, self.earlier)
 
