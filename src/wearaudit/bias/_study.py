@@ -23,6 +23,7 @@ from wearaudit.stats import (
     RATIO_BAND,
     Estimate,
     Scale,
+    Sides,
     Statistic,
     Support,
     estimate,
@@ -43,6 +44,8 @@ class Gap(NamedTuple):
     of: OfParticipants
     contrast: Contrast
     claim: Claim | None
+    #: For a mean of outcomes, `Support.sides`.
+    sides: Sides | None = None
 
 
 @dataclass(frozen=True)
@@ -149,7 +152,9 @@ class Study:
 
         def statistic(participants: Codes, factor: Floats) -> Statistic:
             found = gap.of(participants, factor)
-            return found if found.supports else found.among(whole)
+            found = found if found.supports else found.among(whole)
+            of_outcomes = (support._replace(sides=gap.sides) for support in found.supports if gap.sides)
+            return replace(found, supports=(*found.supports, *of_outcomes))
 
         def rows(grouping: Grouping) -> Iterator[Estimate]:
             members = {

@@ -6,10 +6,9 @@ from functools import cache
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from wearaudit._arrays import Codes
-from wearaudit.groups._exposure import exposed_participants
+from wearaudit._arrays import Codes, Flags
+from wearaudit.groups._exposure import exposed_participants, tells_outcomes
 from wearaudit.stats import Estimate, Support, participant_codes
 
 STANDING_OUT = "participants whose attributes would make them stand out"
@@ -17,12 +16,14 @@ _MOST_LEFT_OUT = 0.1
 _BY_SUBTRACTION = (
     "Hidden, because subtracting other rows from it would give the value of fewer than {} participants."
 )
+_UNANIMOUS = "Hidden, because all of its participants, or all but one, have the same outcome."
+_TELLS_OUTCOMES = (
+    "Hidden, because with other rows it could show that some participants all have the same outcome."
+)
 _TOO_FEW = "Hidden, because it rests on fewer than {} participants with one of the outcomes."
 
 
-def standing_out(
-    labels: Sequence[pl.Series], min_group: int, participant_of: Codes | None = None
-) -> NDArray[np.bool_]:
+def standing_out(labels: Sequence[pl.Series], min_group: int, participant_of: Codes | None = None) -> Flags:
     """Mark the people to leave out of a whole run, given at least one attribute's groups.
 
     They are in too small a group, or are the difference between some groups and others. Nobody is marked if
@@ -61,32 +62,44 @@ def standing_out(
 def withhold_exposing(estimates: Iterable[Estimate], min_group: int) -> list[Estimate]:
     """Return the rows, without the values from which that of fewer than `min_group` people would follow.
 
-    Of the sums of one quantity, totals are kept first, then each attribute's groups from the largest down,
-    and weighted sums last.
+    Nor may anyone's outcome follow from a group's all having the same. Of the sums of one quantity, totals
+    are kept first, then each attribute's groups from the largest down, and weighted sums last.
     """
     rows = list(estimates)
+    if min_group < 2:
+        return rows
     size = cache(lambda support: support.n_participants)
+    is_unanimous = cache(lambda support: size(support) >= min_group and support.is_unanimous)
     places: dict[str | None, int] = {None: 0}
-    families: dict[tuple[str | None, str], dict[Support, int]] = {}
+    families: dict[tuple[object, ...], dict[Support, int]] = {}
     for row in rows:
         place = places.setdefault(row.attribute, len(places))
         for support in row.supports:
             if support.quantity is not None and size(support) >= min_group:
-                family = families.setdefault((support.study or row.study, support.quantity), {})
+                family = families.setdefault(
+                    (support.study or row.study, support.quantity, support.sides), {}
+                )
                 family[support] = min(family.get(support, place), place)
     unsafe_among = cache(_unsafe)
     unsafe = {
         (study, support)
-        for (study, _), family in families.items()
+        for (study, *_), family in families.items()
         for support in unsafe_among(
-            tuple(sorted(family, key=lambda s: (bool(s.weights), family[s], -size(s)))), min_group
+            tuple(
+                (s, family[s]) for s in sorted(family, key=lambda s: (bool(s.weights), family[s], -size(s)))
+            ),
+            min_group,
         )
     }
 
     def checked(row: Estimate) -> Estimate:
-        if any((support.study or row.study, support) in unsafe for support in row.supports):
-            # A head count can be a sum too, as that of the people with a positive label is.
-            return _hidden(replace(row, n_participants=None), _BY_SUBTRACTION.format(min_group))
+        if any(map(is_unanimous, row.supports)):
+            return _hidden(row, _UNANIMOUS, counted=False)
+        telling = [support for support in row.supports if (support.study or row.study, support) in unsafe]
+        if any(support.sides for support in telling):
+            return _hidden(row, _TELLS_OUTCOMES, counted=False)
+        if telling:
+            return _hidden(row, _BY_SUBTRACTION.format(min_group), counted=False)
         if any(0 < size(support) < min_group for support in row.supports):
             return _hidden(
                 row, _TOO_FEW.format(min_group) if (row.n_participants or 0) >= min_group else None
@@ -96,32 +109,53 @@ def withhold_exposing(estimates: Iterable[Estimate], min_group: int) -> list[Est
     return list(map(checked, rows))
 
 
-def _hidden(row: Estimate, reason: str | None) -> Estimate:
+def _hidden(row: Estimate, reason: str | None, *, counted: bool = True) -> Estimate:
+    # A head count can be a sum too, as that of the people with a positive label is.
+    row = row if counted else replace(row, n_participants=None)
     return replace(row, value=None, low=None, high=None, p_value=None, position=None, note=reason)
 
 
-def _unsafe(supports: tuple[Support, ...], min_group: int) -> list[Support]:
-    """Return the supports that isolate a few people when they join the safe ones before them."""
-    participants = (
-        None if supports[0].participants is None else np.frombuffer(supports[0].participants, np.intp)
-    )
-    sets = [support.codes for support in supports]
+def _unsafe(family: tuple[tuple[Support, int], ...], min_group: int) -> list[Support]:
+    """Return the supports that give something away when they join the safe ones before them.
+
+    Each comes with the number of its attribute.
+    """
+    packed, sides = family[0][0].participants, family[0][0].sides
+    participant_of = None if packed is None else np.frombuffer(packed, np.intp)
+    unanimous = {support: attribute for support, attribute in family if support.is_unanimous}
+    others = [(support, attribute) for support, attribute in family if support not in unanimous]
+    sets = [support.codes for support, _ in others]
     weights = [
         None if s.weights is None else np.frombuffer(s.weights)[codes]
-        for s, codes in zip(supports, sets, strict=True)
+        for (s, _), codes in zip(others, sets, strict=True)
     ]
     safe: list[int] = []
 
+    def gives_away(block: range) -> bool:
+        tried, weighted = [sets[at] for at in (*safe, *block)], [weights[at] for at in (*safe, *block)]
+        if sides is None:
+            return len(exposed_participants(tried, min_group, participant_of, weighted)) > 0
+        attributes = {others[at][1] for at in block}
+        hidden = [support for support, attribute in unanimous.items() if attribute in attributes]
+        return tells_outcomes(tried, weighted, *(_without_exceptions(side, hidden) for side in sides))
+
     def admit(block: range) -> list[Support]:
-        tried = [*safe, *block]
-        if not len(
-            exposed_participants(
-                [sets[at] for at in tried], min_group, participants, [weights[at] for at in tried]
-            )
-        ):
+        if not block or not gives_away(block):
             safe.extend(block)
             return []
         half = len(block) // 2
-        return [*admit(block[:half]), *admit(block[half:])] if half else [supports[block[0]]]
+        return [*admit(block[:half]), *admit(block[half:])] if half else [others[block[0]][0]]
 
-    return admit(range(len(supports)))
+    return admit(range(len(others)))
+
+
+def _without_exceptions(side: bytes, hidden: Sequence[Support]) -> Flags:
+    """Mark who is on one side of the outcome, less those who are alone on it in a hidden group.
+
+    What is hidden beside such a group is then the same whether it has one such person or none.
+    """
+    marked = np.unpackbits(np.frombuffer(side, np.uint8)).astype(bool)
+    for support in hidden:
+        if (own := support.within(side)).n_participants == 1:
+            marked[own.codes] = False
+    return marked

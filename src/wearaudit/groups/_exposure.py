@@ -10,11 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit._arrays import Codes, Floats
+from wearaudit._arrays import Codes, Flags, Floats
 
 _ROUNDING = 1e-7
 # A search that has tried this many sets of people takes the sums to be unsafe, which can only hide more.
 _MOST_TRIALS = 5_000
+_CONSTRAINTS_A_ROUND = 500
 
 
 def exposed_participants(
@@ -90,6 +91,50 @@ def exposed_participants(
     # The search may pass through cells that the isolating sum does not need.
     loadings = np.linalg.eigh(basis[found] @ basis[found].T)[1][:, -1]
     return participants_in([at for at, weight in zip(found, loadings, strict=True) if abs(weight) > 1e-5])
+
+
+def tells_outcomes(
+    sets: Sequence[Codes], weights: Sequence[Floats | None], above: Flags, below: Flags
+) -> bool:
+    """Tell whether sums of outcomes over the sets show that someone's is the lowest, or the highest.
+
+    They do when some combination of them is as large as it can be: all whom it adds have the highest outcome,
+    and all whom it subtracts the lowest. That is separation in the sense of Albert and Anderson (1984), which
+    a linear programme finds (Konis, 2007).
+
+    Parameters
+    ----------
+    above, below
+        Who has an outcome above the lowest, and who has one below the highest.
+
+    Examples
+    --------
+    >>> ill = np.arange(20) < 3
+    >>> tells_outcomes([np.arange(20), np.arange(10)], [None, None], ill, ~ill)
+    True
+    >>> tells_outcomes([np.arange(20), np.arange(0, 20, 2)], [None, None], ill, ~ill)
+    False
+    """
+    cell, membership = _cells(sets, weights, len(above))
+    can_fall, can_rise = (np.bincount(cell, side) > 0 for side in (above, below))
+    mixed = membership[can_fall & can_rise]
+    if np.linalg.matrix_rank(mixed.T @ mixed) == np.linalg.matrix_rank(membership.T @ membership):
+        return False
+    from scipy.optimize import linprog
+
+    # A large study has too many constraints to pose at once, so each round adds those that were broken most.
+    signed = np.concatenate([membership[can_fall], -membership[can_rise]])
+    posed = np.zeros(len(signed), bool)
+    posed[:: len(signed) // _CONSTRAINTS_A_ROUND + 1] = True
+    while True:
+        best = linprog(-signed.sum(axis=0), -signed[posed], np.zeros(posed.sum()), bounds=(-1, 1))
+        if not best.success:
+            return True
+        margins = signed @ best.x
+        broken = np.flatnonzero(~posed & (margins < -_ROUNDING))
+        if not len(broken):
+            return bool(margins.max(initial=0) > 1e-4)
+        posed[broken[np.argsort(margins[broken])[:_CONSTRAINTS_A_ROUND]]] = True
 
 
 def _cells(sets: Sequence[Codes], weights: Sequence[Floats | None], n_segments: int) -> tuple[Codes, Floats]:

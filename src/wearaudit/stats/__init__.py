@@ -35,7 +35,7 @@ from wearaudit.stats._statistic import (
     ratio_of_sums,
     wilson_interval,
 )
-from wearaudit.stats._support import Support
+from wearaudit.stats._support import Sides, Support, sides_of
 from wearaudit.stats._table import SCHEMA, tabulate, too_few
 
 __all__ = [
@@ -50,6 +50,7 @@ __all__ = [
     "Limits",
     "Row",
     "Scale",
+    "Sides",
     "Skipped",
     "Statistic",
     "Support",
@@ -73,6 +74,7 @@ __all__ = [
     "ratio_of_sums",
     "sample_note",
     "sample_participants",
+    "sides_of",
     "tabulate",
     "too_few",
     "verdict_of",

@@ -1,6 +1,7 @@
 """The matrix within each group of the target."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -9,7 +10,17 @@ import numpy as np
 from wearaudit import groups
 from wearaudit.execution import Runner
 from wearaudit.performance import Scored
-from wearaudit.stats import DIFFERENCE_BAND, RATIO_BAND, Estimate, Row, Skipped, Statistic, auroc
+from wearaudit.stats import (
+    DIFFERENCE_BAND,
+    RATIO_BAND,
+    Estimate,
+    Row,
+    Skipped,
+    Statistic,
+    Support,
+    auroc,
+    sides_of,
+)
 from wearaudit.transfer._matrix import Matrix, absolute_error
 
 
@@ -33,12 +44,15 @@ def _compared(
     cell: Scored, first_code: int, grouping: groups.Grouping, keys: dict[str, Any]
 ) -> Iterator[Estimate]:
     participant = cell.participant - first_code
+    sides = sides_of(cell.label, cell.participant, cell.participant.max(initial=0) + 1)
 
     def measure(name: str) -> Statistic:
         part = cell.take(np.isin(participant, grouping.members[name]))
-        return (
-            part.across(absolute_error).among(absolute_error(cell)) if cell.numeric else part.across(_auroc)
-        )
+        if cell.numeric:
+            return part.across(absolute_error).among(absolute_error(cell))
+        # Without this, an undefined AUROC would say that nobody in the group has the outcome.
+        found, of_labels = part.across(_auroc), Support.of(part.participant)._replace(sides=sides)
+        return replace(found, supports=(*found.supports, of_labels))
 
     def wording(higher: str, lower: str) -> str:
         if cell.numeric:

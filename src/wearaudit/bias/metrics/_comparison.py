@@ -76,8 +76,7 @@ class GroupComparison:
         """Tell whether a metric is defined in some groups, and rests on enough people in each."""
         found = (self.statistic(metric, group) for group in groups)
         return set(groups) <= set(self.grouping.shown) and not any(
-            math.isnan(each.value)
-            or any(0 < s.n_participants < self.criteria.min_group for s in each.supports)
+            math.isnan(each.value) or any(s.is_too_small(self.criteria.min_group) for s in each.supports)
             for each in found
         )
 

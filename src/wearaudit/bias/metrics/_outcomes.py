@@ -15,13 +15,24 @@ from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.metrics._catalogue import CURVE, MEASURES
 from wearaudit.catalogue import GroupMetric, Summand
 from wearaudit.errors import InputError
-from wearaudit.stats import Scale, Statistic, Support, across_repeats, auroc, average_precision, ratio_of_sums
+from wearaudit.stats import (
+    Scale,
+    Sides,
+    Statistic,
+    Support,
+    across_repeats,
+    auroc,
+    average_precision,
+    ratio_of_sums,
+    sides_of,
+)
 
 OutcomeKind = Literal["binary", "classes", "regression"]
 N_BINS = 5
 _RANKINGS = {"auroc": auroc, "average_precision": average_precision}
 # Every other metric sets predictions against labels. With these, it gives the predictions for each label.
 _OF_ONE_SIDE = ("base_rate", "selection_rate", "calibration_gap")
+_WITHOUT_LABELS = ("selection_rate", "mean_prediction", "excluded_share")
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,11 +196,15 @@ class Outcomes:
         segments = np.arange(len(self.participant)) if segments is None else segments
         found = across_repeats([each._measured(metric, segments, factor) for each in (self, *self._others)])
         if metric in _RANKINGS:
-            return replace(found, supports=(self.support(segments), *found.supports))
+            # A ranking is no sum of labels, so nothing follows from subtracting it.
+            alone = self._label_support(segments)._replace(quantity=None)
+            return replace(found, supports=(self.support(segments), alone, *found.supports))
+        of_labels = () if metric in _WITHOUT_LABELS else (self._label_support(segments),)
         counted = [self.metrics[metric].summands[1]]
         if metric != "excluded_share":
-            counted += self._sides(by_label=metric not in _OF_ONE_SIDE)
-        return replace(found, supports=tuple(dict.fromkeys(self.support(segments, sums) for sums in counted)))
+            counted += self._counted(by_label=metric not in _OF_ONE_SIDE)
+        supports = (*(self.support(segments, sums) for sums in counted), *of_labels)
+        return replace(found, supports=tuple(dict.fromkeys(supports)))
 
     def _measured(self, metric: str, segments: Codes, factor: Floats | None) -> Statistic:
         if metric in _RANKINGS:
@@ -206,7 +221,8 @@ class Outcomes:
 
     def calibration(self, segments: Codes) -> list[tuple[float, Statistic]]:
         """Return the mean score and the observed rate in each of ``N_BINS`` equal ranges of score."""
-        points, sides = [], [self.support(segments, sums) for sums in self._sides(by_label=True)]
+        points, sides = [], [self.support(segments, sums) for sums in self._counted(by_label=True)]
+        sides.append(self._label_support(segments))
         for at in range(N_BINS):
             bins = [[sums[at][segments] for sums in each._bins] for each in (self, *self._others)]
             score, rate = (
@@ -224,6 +240,16 @@ class Outcomes:
             self._supports[key] = self._support(segments, self._sum(sums))
         return self._supports[key]
 
+    def _label_support(self, segments: Codes) -> Support:
+        return self.support(segments)._replace(sides=self._label_sides)
+
+    @cached_property
+    def _label_sides(self) -> Sides | None:
+        if not self.labelled or self.kind == "classes":
+            return None
+        rows = slice(None) if self.weight is None else self.weight > 0
+        return sides_of(self.label[rows], self.segment[rows], len(self.participant))
+
     def _support(self, segments: Codes, weight: Floats) -> Support:
         own = Support.of(segments[weight[segments] > 0]).among(Support.of(np.flatnonzero(weight > 0)))
         return own._replace(participants=self._participants)
@@ -232,7 +258,7 @@ class Outcomes:
     def _participants(self) -> bytes | None:
         return self.participant.astype(np.intp).tobytes() if self.shared else None
 
-    def _sides(self, *, by_label: bool) -> list[tuple[Summand, ...]]:
+    def _counted(self, *, by_label: bool) -> list[tuple[Summand, ...]]:
         """Name the sums that mark everyone, and if asked those with a positive and with a negative label."""
         return (
             [("weight",), ("label",), ("negative",)]

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from wearaudit._arrays import Codes, Floats
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Gap, Study
 from wearaudit.bias._wear import WearSummary, main_signal
 from wearaudit.bias.metrics import Claim
-from wearaudit.stats import Row, Skipped, Statistic, effective_participants
+from wearaudit.stats import Row, Sides, Skipped, Statistic, effective_participants, sides_of
 
 SECTION = "bias.historical"
 
@@ -43,14 +44,21 @@ def historical(study: Study, wear: WearSummary) -> Iterator[Row]:
         mean = study.mean(
             (totals["outcome"] - centre * totals["outcomes"]) / spread, totals["outcomes"], "real"
         )
-        gap = Gap("standardised_outcome", mean, "difference", Claim("fact", "The outcome is higher"))
+        sides = _sides(study, totals["outcome"], totals["outcomes"])
+        gap = Gap("standardised_outcome", mean, "difference", Claim("fact", "The outcome is higher"), sides)
         yield from study.gap_rows(SECTION, gap, study.personal, task=task.name)
     if task and not (task.is_activity or task.numeric):
-        share = study.mean(totals["outcome"] > 0, totals["outcomes"] > 0, "share")
-        gap = Gap(
-            "affected_share", share, "ratio", Claim("fact", "The share of people with the outcome is higher")
-        )
+        affected, asked = totals["outcome"] > 0, totals["outcomes"] > 0
+        claim = Claim("fact", "The share of people with the outcome is higher")
+        share, sides = study.mean(affected, asked, "share"), _sides(study, affected, asked)
+        gap = Gap("affected_share", share, "ratio", claim, sides)
         yield from study.gap_rows(SECTION, gap, study.personal, task=task.name)
+
+
+def _sides(study: Study, sums: pl.Series, counts: pl.Series) -> Sides | None:
+    counted = (counts.to_numpy() > 0) & (study.weight > 0)
+    means = sums.to_numpy()[counted] / counts.to_numpy()[counted]
+    return sides_of(means, np.flatnonzero(counted), len(counted))
 
 
 def mean_steps(study: Study, wear: WearSummary, claim: Claim) -> Gap:
