@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks.measure import quick, table
-from wearaudit.bias.metrics import ODDS, RATES, Comparison, Criteria, Outcomes
+from wearaudit.bias.metrics import ODDS, RATES, Criteria, GroupComparison, Outcomes
 from wearaudit.groups import Grouping
 
 BINARY = (*RATES, *ODDS)
@@ -79,7 +79,7 @@ def _estimates(design: Design, metrics: tuple[str, ...], outcomes: Outcomes) -> 
     )
     return (
         row
-        for row in Comparison(outcomes, grouping, criteria).rows("bias.coverage", metrics)
+        for row in GroupComparison(outcomes, grouping, criteria).rows("bias.coverage", metrics)
         if row.group == "a"
     )
 

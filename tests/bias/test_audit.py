@@ -32,14 +32,14 @@ PERFORMANCE = {f"performance.{part}" for part in ("flow", "overall", "shortcuts"
 LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression())
 
 
-def audit(study, *, estimator=None, population=None, **settings):
+def audit(study, *, estimator=None, population=None, min_group=5, **settings):
     """Return the estimates and what was skipped. Without `models` or an estimator, nothing is trained."""
     settings = {"models": [], "mitigation": False, "folds": 2} | settings
     config = load_config({"bias": settings, "repeats": 1}, population=population)
     study = grouped(study, config, Runner())
     bias.check_names([study], config)
     rows = list(bias.run(study, config, Runner(), estimator=estimator))
-    table = tabulate(withhold_exposing((row for row in rows if isinstance(row, Estimate)), 5))
+    table = tabulate(withhold_exposing((row for row in rows if isinstance(row, Estimate)), min_group))
     return table, [row for row in rows if isinstance(row, Skipped)]
 
 
@@ -82,7 +82,7 @@ def by_hand():
     ],
 )
 def test_rates_and_weights_match_a_count_by_hand(by_hand, settings, base_rate, steps, share):
-    table, _ = audit(by_hand, step_threshold=10_000, attributes=["sex"], **settings)
+    table, _ = audit(by_hand, step_threshold=10_000, attributes=["sex"], min_group=1, **settings)
     assert one(table, "base_rate_ratio", group="female", reference="male")["value"] == pytest.approx(
         base_rate
     )
@@ -303,7 +303,7 @@ def test_a_group_left_out_of_training_is_left_out_whole(by_hand):
     daily = by_hand.daily().join(people, on="participant").sort("participant", "day")
     steps = pl.when(site="a").then(1000.0).otherwise(1200.0 + 800 * (pl.col("day") % 2))
     own = cohort(participants=people, daily=daily.select("participant", "day", steps=steps))
-    table, _ = audit(own, estimator=Memory(), step_threshold=1500)
+    table, _ = audit(own, estimator=Memory(), step_threshold=1500, min_group=1)
     # Every day of 'a' is low. A model that met one of them says high, and one that met none says low.
     assert one(table, "error_rate_change", "deployment", group="a")["value"] == -1
 

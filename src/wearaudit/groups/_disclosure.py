@@ -1,15 +1,16 @@
 """Keeping small groups hidden: whom a run leaves out, and the last check over its finished rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Codes, Flags
+from wearaudit.execution import Runner
 from wearaudit.groups._exposure import exposed_participants, tells_outcomes
-from wearaudit.stats import Estimate, Support, participant_codes
+from wearaudit.stats import Estimate, Sides, Support, participant_codes
 
 STANDING_OUT = "participants whose attributes would make them stand out"
 _MOST_LEFT_OUT = 0.1
@@ -21,6 +22,8 @@ _TELLS_OUTCOMES = (
     "Hidden, because with other rows it could show that some participants all have the same outcome."
 )
 _TOO_FEW = "Hidden, because it rests on fewer than {} participants with one of the outcomes."
+
+_InStudy = tuple[str | None, Support]
 
 
 def standing_out(labels: Sequence[pl.Series], min_group: int, participant_of: Codes | None = None) -> Flags:
@@ -62,43 +65,36 @@ def standing_out(labels: Sequence[pl.Series], min_group: int, participant_of: Co
 def withhold_exposing(estimates: Iterable[Estimate], min_group: int) -> list[Estimate]:
     """Return the rows, without the values from which that of fewer than `min_group` people would follow.
 
-    Nor may anyone's outcome follow from a group's all having the same. Of the sums of one quantity, totals
-    are kept first, then each attribute's groups from the largest down, and weighted sums last.
+    Nor may anyone's outcome follow from a group's all having the same.
     """
     rows = list(estimates)
     if min_group < 2:
         return rows
     size = cache(lambda support: support.n_participants)
     is_unanimous = cache(lambda support: size(support) >= min_group and support.is_unanimous)
-    places: dict[str | None, int] = {None: 0}
-    families: dict[tuple[object, ...], dict[Support, int]] = {}
+    numbers: dict[str | None, int] = {None: 0}
+    attributes: dict[_InStudy, int] = {}
     for row in rows:
-        place = places.setdefault(row.attribute, len(places))
+        number = numbers.setdefault(row.attribute, len(numbers))
         for support in row.supports:
             if support.quantity is not None and size(support) >= min_group:
-                family = families.setdefault(
-                    (support.study or row.study, support.quantity, support.sides), {}
-                )
-                family[support] = min(family.get(support, place), place)
-    unsafe_among = cache(_unsafe)
-    unsafe = {
-        (study, support)
-        for (study, *_), family in families.items()
-        for support in unsafe_among(
-            tuple(
-                (s, family[s]) for s in sorted(family, key=lambda s: (bool(s.weights), family[s], -size(s)))
-            ),
-            min_group,
-        )
+                key = support.study or row.study, support
+                attributes[key] = min(attributes.get(key, number), number)
+    isolating = _unsafe({key: number for key, number in attributes.items() if not key[1].sides}, min_group)
+    of_outcomes = {
+        (study, support): number
+        for (study, support), number in attributes.items()
+        if support.sides and (study, support._replace(sides=None)) not in isolating
     }
+    telling = _unsafe(of_outcomes, min_group)
 
     def checked(row: Estimate) -> Estimate:
+        keys = [(support.study or row.study, support) for support in row.supports]
         if any(map(is_unanimous, row.supports)):
             return _hidden(row, _UNANIMOUS, counted=False)
-        telling = [support for support in row.supports if (support.study or row.study, support) in unsafe]
-        if any(support.sides for support in telling):
+        if not telling.isdisjoint(keys):
             return _hidden(row, _TELLS_OUTCOMES, counted=False)
-        if telling:
+        if not isolating.isdisjoint(keys):
             return _hidden(row, _BY_SUBTRACTION.format(min_group), counted=False)
         if any(0 < size(support) < min_group for support in row.supports):
             return _hidden(
@@ -115,11 +111,25 @@ def _hidden(row: Estimate, reason: str | None, *, counted: bool = True) -> Estim
     return replace(row, value=None, low=None, high=None, p_value=None, position=None, note=reason)
 
 
-def _unsafe(family: tuple[tuple[Support, int], ...], min_group: int) -> list[Support]:
-    """Return the supports that give something away when they join the safe ones before them.
+def _unsafe(attributes: Mapping[_InStudy, int], min_group: int) -> set[_InStudy]:
+    """Return the supports to hide, given the number of each one's attribute.
 
-    Each comes with the number of its attribute.
+    Of the sums of one quantity, totals are kept first, then each attribute's groups from the largest down,
+    and weighted sums last.
     """
+    families: dict[tuple[str | None, str | None, Sides | None], list[tuple[Support, int]]] = {}
+    for (study, support), number in attributes.items():
+        families.setdefault((study, support.quantity, support.sides), []).append((support, number))
+    for family in families.values():
+        family.sort(key=lambda each: (bool(each[0].weights), each[1], -each[0].n_participants))
+    distinct = list(dict.fromkeys(map(tuple, families.values())))
+    # Tasks use one core each. These many small matrices take several times as long on a pool of threads.
+    found = dict(zip(distinct, Runner().map(partial(_unsafe_in, min_group=min_group), distinct), strict=True))
+    return {(study, support) for (study, *_), family in families.items() for support in found[tuple(family)]}
+
+
+def _unsafe_in(family: Sequence[tuple[Support, int]], min_group: int) -> list[Support]:
+    """Return the supports that give something away when they join the safe ones before them."""
     packed, sides = family[0][0].participants, family[0][0].sides
     participant_of = None if packed is None else np.frombuffer(packed, np.intp)
     unanimous = {support: attribute for support, attribute in family if support.is_unanimous}

@@ -43,7 +43,7 @@ def data_ratios(comparisons: list[GroupComparison]) -> Iterator[Estimate]:
     """Repeat the data's own ratios beside the models'. Their verdicts stand under representation."""
     for comparison in comparisons:
         for row in comparison.rows(SECTION, ["base_rate"], condition="data"):
-            if row.metric == "base_rate_ratio" and (row.group, row.reference) in comparison.grouping.pairs:
+            if row.metric == "base_rate_ratio" and row.group in dict(comparison.grouping.pairs):
                 yield replace(row, band=None, p_value=None, note=row.note if row.value is None else None)
 
 
