@@ -56,8 +56,8 @@ def _plainness(heart: Numbers) -> Numbers:
     baseline = value.shift(12)
     z = (value - baseline.rolling_mean(10, min_samples=6)) / baseline.rolling_std(10, min_samples=6)
     participant = np.repeat(np.arange(len(heart)), heart.shape[1])
-    recent = pl.DataFrame({"person": participant, "value": heart.ravel()}).select(
-        z.fill_nan(None).rolling_mean(3, min_samples=1).over("person").fill_null(0)
+    recent = pl.DataFrame({"participant": participant, "value": heart.ravel()}).select(
+        z.fill_nan(None).rolling_mean(3, min_samples=1).over("participant").fill_null(0)
     )
     return np.asarray(1 - np.exp(-(recent.to_numpy().reshape(heart.shape) ** 2)))
 

@@ -101,7 +101,7 @@ def pooled(parts: Sequence[StudyRows]) -> StudyRows:
     """Join the days of several studies, for training."""
     rows, participant, label, weight, fold = (
         np.concatenate([getattr(part, name) for part in parts])
-        for name in ("rows", "person", "label", "weight", "fold")
+        for name in ("rows", "participant", "label", "weight", "fold")
     )
     features = {kind: np.vstack([part.features[kind] for part in parts]) for kind in parts[0].features}
     return StudyRows(rows, participant, label, weight, fold[None], features)

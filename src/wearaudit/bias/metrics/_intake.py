@@ -155,13 +155,13 @@ class Intake:
             values = values.set(~values.is_between(*ends).fill_null(True), None)
         if not values.has_nulls():
             return values
-        rows = pl.DataFrame({"person": self.participant, "value": values})
+        rows = pl.DataFrame({"participant": self.participant, "value": values})
         known = rows.drop_nulls().unique()
-        if not known["person"].is_unique().all():
+        if not known["participant"].is_unique().all():
             return values
         return (
-            rows.select("person")
-            .join(known, "person", "left", maintain_order="left")["value"]
+            rows.select("participant")
+            .join(known, "participant", "left", maintain_order="left")["value"]
             .alias(values.name)
         )
 

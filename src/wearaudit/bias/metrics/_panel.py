@@ -109,17 +109,19 @@ def _groups_by_row(
     min_group: int,
     cuts: Sequence[float] | None,
 ) -> pl.Series:
-    rows = pl.DataFrame({"person": participant, "value": values})
-    held = rows.unique().sort("person", "value")
+    rows = pl.DataFrame({"participant": participant, "value": values})
+    held = rows.unique().sort("participant", "value")
     held = held.with_columns(tidy=_tidy(held["value"].alias(values.name), participants, min_group))
-    known = held.select("person", "tidy").drop_nulls().unique()
-    if known["person"].is_unique().all():
+    known = held.select("participant", "tidy").drop_nulls().unique()
+    if known["participant"].is_unique().all():
         # A value given on some of a person's rows holds for the rest.
-        each = pl.DataFrame({"person": np.arange(len(participants))})
-        tidy = each.join(known, on="person", how="left", maintain_order="left")["tidy"]
+        each = pl.DataFrame({"participant": np.arange(len(participants))})
+        tidy = each.join(known, on="participant", how="left", maintain_order="left")["tidy"]
         return _groups(tidy.alias(values.name), min_group, cuts).gather(participant)
-    held = held.with_columns(group=_groups(held["tidy"].alias(values.name), min_group, cuts, held["person"]))
-    rows = rows.join(held, on=["person", "value"], how="left", nulls_equal=True, maintain_order="left")
+    held = held.with_columns(
+        group=_groups(held["tidy"].alias(values.name), min_group, cuts, held["participant"])
+    )
+    rows = rows.join(held, on=["participant", "value"], how="left", nulls_equal=True, maintain_order="left")
     return rows["group"].alias(values.name)
 
 
