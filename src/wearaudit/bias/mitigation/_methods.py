@@ -12,13 +12,12 @@ from fairlearn import reductions
 from fairlearn.postprocessing import ThresholdOptimizer
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import LogisticRegression
 
 from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.mitigation._fitted import Fitted, JointChances, Mixture, SingleThreshold, Thresholds
 from wearaudit.bias.mitigation._problem import Terms, TrainingRows
 from wearaudit.bias.mitigation._weights import resampled_rows, reweighing_weights
-from wearaudit.models import FoldSplit, cross_fit, takes_weights
+from wearaudit.models import FoldSplit, cross_fit, logistic_coefficients, takes_weights
 from wearaudit.stats import assign_folds
 
 _MOMENTS = {
@@ -28,6 +27,7 @@ _MOMENTS = {
 }
 _ROUNDS = 8
 _INNER_FOLDS = 3
+_SUMMARY_PENALTY = 0.01
 
 
 def obstacle(method: str, terms: Terms) -> str | None:
@@ -102,6 +102,19 @@ class _ReductionEstimator(BaseEstimator):  # type: ignore[misc]
         )
 
 
+class _SummaryEstimator(BaseEstimator):  # type: ignore[misc]
+    """The almost unpenalised logistic model that a reduction refits on `JointChances`."""
+
+    def fit(self, features: Floats, label: Any, sample_weight: Any = None) -> Self:
+        design = np.column_stack([np.ones(len(features)), features])
+        weight = np.asarray(sample_weight, np.float64)
+        self.coefficients_ = logistic_coefficients(design, np.asarray(label, bool), weight, _SUMMARY_PENALTY)
+        return self
+
+    def predict(self, features: Floats) -> Floats:
+        return np.asarray(features @ self.coefficients_[1:] + self.coefficients_[0] >= 0, np.float64)
+
+
 def _reduction(sample: TrainingRows, plain: SingleThreshold) -> Fitted:
     terms, unit = plain.terms, 1.0
     sample = _unweighted(sample.take(sample.group >= 0), terms)
@@ -121,9 +134,7 @@ def _reduction(sample: TrainingRows, plain: SingleThreshold) -> Fitted:
             plain.estimator, [terms.fit(features, sample.group == code) for code in others]
         )
         features = summary.transform(features)
-        oracle = _ReductionEstimator(
-            replace(terms, estimator=LogisticRegression(C=100, solver="newton-cholesky"))
-        )
+        oracle = _SummaryEstimator()
     search = reductions.ExponentiatedGradient(oracle, moment, objective=objective, max_iter=_ROUNDS)
     search.fit(features, label, sensitive_features=sample.group)
     weights = search.weights_[search.weights_ > 1e-9]

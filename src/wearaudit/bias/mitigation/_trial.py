@@ -19,7 +19,7 @@ from wearaudit.bias.mitigation._methods import mitigated, obstacle, unmitigated
 from wearaudit.bias.mitigation._problem import METHODS, UNMITIGATED, Constraint, Terms, TrainingRows
 from wearaudit.execution import Runner
 from wearaudit.groups import POOLED, Grouping
-from wearaudit.models import FoldSplit, cross_fit
+from wearaudit.models import FoldSplit, cross_fit_each
 from wearaudit.stats import Row, Skipped, participant_codes, sample_note, sample_participants
 
 _DEFAULT_ATTRIBUTES = 2
@@ -127,20 +127,13 @@ def mitigation_rows(
             yield Skipped(SECTION, f"The mitigation '{method}' was not tried: {reason}.")
     methods = [method for method in methods if not obstacle(method, terms)]
     features = features[rows]
-    for grouping in usable if attributes else usable[:_DEFAULT_ATTRIBUTES]:
-        sample = TrainingRows(
-            features,
-            truth.label,
-            participant,
-            group_codes(grouping, len(described))[participant],
-            truth.weight,
-        )
-        predict = partial(_predict_fold, sample, labels, by_fold, methods)
-        found = cross_fit(
-            predict, fold, seed=seed, runner=runner, title=f"Mitigating for {grouping.attribute}"
-        )
-        judged = _judge(found, sample.group, truth, grouping, criteria, terms, methods, keys)
-        for row in judged:
+    tried = usable if attributes else usable[:_DEFAULT_ATTRIBUTES]
+    codes = [group_codes(grouping, len(described))[participant] for grouping in tried]
+    samples = [TrainingRows(features, truth.label, participant, group, truth.weight) for group in codes]
+    problems = [(partial(_predict_fold, sample, labels, by_fold, methods), fold) for sample in samples]
+    predicted = cross_fit_each(problems, seed=seed, runner=runner, title="Trying mitigations")
+    for grouping, group, found in zip(tried, codes, predicted, strict=True):
+        for row in _judge(found, group, truth, grouping, criteria, terms, methods, keys):
             yield row if isinstance(row, Skipped) else row.noted(caveat)
 
 
