@@ -60,6 +60,6 @@ def false_drops(case, repeats):
 
 if __name__ == "__main__":
     header = ["Planted", "True drop", "Share given", "Mean share", *(f"{part} held" for part in PARTS)]
-    table(header, (measure(case, 2 if quick() else 40) for case in CASES))
+    table(header, (measure(case, 2 if quick() else 100) for case in CASES))
     without_drop = (false_drops(case, 2 if quick() else 1000) for case in ("prevalence", "nothing"))
     table(["Planted", "Drop distinct from 0"], without_drop)

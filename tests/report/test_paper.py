@@ -48,7 +48,7 @@ def test_the_export_is_complete_and_users_text_stays_text(export):
 
 def test_the_flow_diagram_gives_each_loss_with_its_reason(export):
     drawn = list(ElementTree.parse(export / "figures" / "flow-1.svg").getroot().itertext())
-    assert {"90 enrolled", "10 left out: standardised for age and sex", "80 analysed"} <= set(drawn)
+    assert {"90 enrolled", "10 left out: standardised", "80 analysed"} <= set(drawn)
 
 
 def test_several_results_make_one_export(result_of, tmp_path):

@@ -121,6 +121,21 @@ def test_a_model_that_ignores_its_training_set_is_at_chance(make_days, validate,
     assert np.mean([one["value"] for one in found]) == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.parametrize("embeddings", [None, "noise"])
+def test_a_model_that_only_suits_its_own_site_is_not_said_to_remember(days, validate, row, embeddings):
+    home = pl.col("site") == "west"
+    table = days.with_columns(
+        split=pl.when(home).then(TRAIN), ill=pl.when(home).then("ill").otherwise(~pl.col("ill"))
+    )
+    result = validate(table, split="split", site="site", embeddings=embeddings)
+    attack = row(result, "training_membership_auroc")
+    assert attack["low"] > 0.8
+    assert attack["verdict"] is None
+    answer = " ".join(result.summary().split()).partition("Privacy:")[2].partition("Findings:")[0]
+    assert "may reflect the sites" in answer
+    assert not re.search("Within range|Confirmed", answer)
+
+
 def test_a_lower_base_rate_in_training_is_not_taken_for_memory(make_days, validate, row):
     table = make_days(600, 10).with_columns(
         split=pl.when(pl.col("id") < "person-00300").then(TRAIN), risk=expit(pl.col("noise") / 4 - 2)

@@ -8,16 +8,19 @@ from scipy.special import softmax
 
 from wearaudit._arrays import Floats
 from wearaudit.performance import Scored, StratumRanks
-from wearaudit.stats import Band, Estimate, Row, Skipped, auroc, estimate, wilson_interval
+from wearaudit.stats import Band, Estimate, Row, Skipped, auroc, estimate, verdict_of, wilson_interval
 
 SECTION = "privacy.model"
 _MEMBERSHIP_BAND = Band(None, 0.6)
 _FALSE_POSITIVE_RATE = 0.05
 _SMALLEST_CHANCE = 1e-3
+_OTHER_SITES = (
+    "No test people are from a training site, so this may reflect the sites, not the model's memory."
+)
 
 
 def membership_rows(
-    classes: Sequence[Scored], training: NDArray[np.bool_], *, min_group: int, caveat: str | None = None
+    classes: Sequence[Scored], training: NDArray[np.bool_], *, min_group: int, other_sites: bool = False
 ) -> Iterator[Row]:
     """Yield how well a participant's loss, or the model's confidence, tells training people from the others.
 
@@ -30,6 +33,9 @@ def membership_rows(
         Training and test rows, once for a binary or numeric label, or once for each class against the rest.
     training
         Marks the training rows. The test rows of a participant who has any are not used.
+    other_sites
+        No test people are from a training site. A model that merely suits its own site better would then
+        seem to remember its people, so an attack that succeeds gets no verdict.
     """
     participant = classes[0].participant
     trained = np.bincount(participant, training) > 0
@@ -45,12 +51,14 @@ def membership_rows(
         means = np.round(
             np.bincount(participant, evidence)[participants] / np.bincount(participant)[participants], 12
         )
+        found = auroc(member, means, participants)
+        is_judged = not other_sites or verdict_of(found.interval, _MEMBERSHIP_BAND) != "outside"
         yield estimate(
             SECTION,
             "training_membership_auroc",
-            auroc(member, means, participants),
-            band=_MEMBERSHIP_BAND,
-            note=caveat,
+            found,
+            band=_MEMBERSHIP_BAND if is_judged else None,
+            note=_OTHER_SITES if other_sites else None,
             condition=condition,
         )
         if (~member).sum() * _FALSE_POSITIVE_RATE >= 1:
@@ -87,7 +95,9 @@ def _members_found(members: Floats, others: Floats, condition: str | None) -> Es
     """
 
     def found(false_positive_rate: float) -> float:
-        return float(np.mean(members > np.quantile(others, 1 - false_positive_rate, method="higher")))
+        share = np.mean(members > np.quantile(others, 1 - false_positive_rate, method="higher"))
+        # A few others show no stricter threshold than their highest, so beyond it the curve runs to 0.
+        return float(share * min(false_positive_rate * (len(others) + 1), 1))
 
     value = found(_FALSE_POSITIVE_RATE)
     rate = np.array(wilson_interval(value * len(members), len(members))[1:], np.float64)

@@ -12,7 +12,17 @@ from wearaudit.report._declarations import Chart
 from wearaudit.report._figures import Figure, figures_of, grouped, weightiest
 from wearaudit.report._findings import Finding, harm
 from wearaudit.report._lookup import Record, is_judged, status_of, view_of
-from wearaudit.report._wording import capital, counted, definitions, key_text, label, listed, participants
+from wearaudit.report._wording import (
+    MAX_SENTENCE,
+    capital,
+    clip,
+    counted,
+    definitions,
+    key_text,
+    label,
+    listed,
+    participants,
+)
 from wearaudit.report.charts import Drawing, Spec, draw
 from wearaudit.stats import KEYS
 
@@ -72,6 +82,13 @@ class Exhibit:
             if n_left := sum(row["value"] is not None and row["id"] not in drawn for row in rows):
                 sentences.append(f"{counted(n_left, 'more value is', 'more values are')} in the table only.")
         return " ".join(sentences)
+
+    @property
+    def obstacle(self) -> str:
+        """Why it has no value at all, if one reason holds for every row."""
+        reasons = {row["note"] if row["value"] is None else None for row in self.figure.rows}
+        reason = reasons.pop() if len(reasons) == 1 else None
+        return f"No value is given. {clip(reason, MAX_SENTENCE)}" if reason else ""
 
     @property
     def terms(self) -> dict[str, str]:

@@ -115,10 +115,15 @@ def meaning(row: Record) -> str:
     if words and all(key in KEYS and row[key] is not None for key in keys):
         sentence = capital(re.sub(r"\{(\w+)\}", lambda match: key_text(row, match[1]), words))
         if row["section"] == "transfer.periods" and "condition" not in keys:
-            return f"In {key_text(row, 'condition')}, {sentence[0].lower()}{sentence[1:]}"
-        if row["target"] in (None, row["study"]) or "target" in keys:
+            return f"In one period ({key_text(row, 'condition')}), {sentence[0].lower()}{sentence[1:]}"
+        if (
+            row["target"] is None
+            or "target" in keys
+            or (row["attribute"] is not None and row["target"] == row["study"])
+        ):
             return sentence
         source = f", when trained in {key_text(row, 'study')}" if row["study"] else ""
+        source = ", where it was trained" if row["target"] == row["study"] else source
         claim, colon, reason = sentence.removesuffix(".").partition(":")
         return f"{claim} in {key_text(row, 'target')}{source}{colon}{reason}."
     if note := clip(row["note"] or "", MAX_SENTENCE):

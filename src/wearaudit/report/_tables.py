@@ -32,17 +32,13 @@ class TextTable:
         return list(zip(*self.columns.values(), strict=True))
 
 
-def table_of(rows: Sequence[Record], limit: int | None = None, *, one_label: bool = False) -> TextTable:
-    """Return a table of at most `limit` rows, the weightiest, with no empty or constant column of keys.
-
-    With `one_label`, the keys share a column, as on a printed page they must.
-    """
+def table_of(rows: Sequence[Record], limit: int | None = None) -> TextTable:
+    """Return a table of at most `limit` rows, the weightiest, labelled by the keys on which they differ."""
     shown = rows if limit is None else [rows[place] for place in weightiest([[row] for row in rows], limit)]
     keys = varying_keys(rows)
-    names = {key.capitalize(): [key_text(row, key) for row in shown] for key in keys}
-    if one_label and len(keys) > 1:
-        names = {"Estimate": [label(row, keys) for row in shown]}
-    columns = names | {
+    heading = keys[0].capitalize() if len(keys) == 1 else "Estimate"
+    columns = {
+        heading: [label(row, keys) if len(keys) != 1 else key_text(row, keys[0]) for row in shown],
         "Value": [value_of(row) for row in shown],
         "95% interval": [interval_of(row) for row in shown],
         "Accepted": [span(row["band_low"], row["band_high"], metric_of(row)) for row in shown],

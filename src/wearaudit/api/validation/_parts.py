@@ -313,7 +313,6 @@ class ValidationInputs:
         left_out = self.intake.participants.gather(self.panel.participant[self.panel.left_out])
         kept = ~whole.intake.participants.is_in(left_out.implode()).to_numpy()[whole.intake.participant]
         kept &= whole.intake.complete(whole.outputs.columns)
-        caveat = None
         if self._training_sites:
             # People from other sites would differ from the training people whatever the model remembers.
             sites = _site_keys(whole.intake.column(str(self.columns.site)))
@@ -322,14 +321,12 @@ class ValidationInputs:
                 .fill_null(False)
                 .to_numpy()
             )
-        elif self.columns.site:
-            caveat = (
-                "No test people are from a training site, so this may reflect the sites, not the model's "
-                "memory."
-            )
         classes = whole.outputs.take(kept).scored(whole.intake.participant[kept])
         yield from privacy.membership_rows(
-            classes, whole.training[kept], min_group=self.config.min_group, caveat=caveat
+            classes,
+            whole.training[kept],
+            min_group=self.config.min_group,
+            other_sites=bool(self.columns.site) and not self._training_sites,
         )
 
 

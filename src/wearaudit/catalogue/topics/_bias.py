@@ -225,8 +225,9 @@ METRICS = (
 CONDITIONS = (
     Condition(
         "adjusted",
-        "standardised for age and sex",
-        "The gap that remains when the groups are given the same mix of ages and sexes.",
+        "standardised",
+        "The gap that remains when the groups are given the same mix of ages and sexes, or of whatever was "
+        "named to adjust for.",
     ),
     Condition(
         "data",

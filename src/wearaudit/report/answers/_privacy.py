@@ -55,6 +55,8 @@ def decides(row: Record) -> bool:
         return row["variant"] is None
     if row["metric"] == "release_risk":
         return section_of(row["section"]).weight > 0
+    if row["metric"] == "training_membership_auroc":
+        return is_headline(row)
     # A checklist that finds nothing does not show that nobody can be recognised.
     if row["section"] == "privacy.identifiers":
         return False
@@ -74,6 +76,8 @@ def speak(evidence: Evidence) -> Reply:
     habits = [row for row in rows if is_attack(row) and row["condition"] is None]
     released = [row for row in rows if is_attack(row) and row["condition"] == SAME_PERIOD]
     others = [row for row in rows if not is_attack(row)]
+    if unsettled := [row for row in others if not is_judged(row)]:
+        return _unsettled(unsettled[0], _others([row for row in others if is_judged(row)], alone=False))
     told = [_habits(habits, alone=not released), _others(others, alone=not habits and not released)]
     if released:
         level, worst = level_of(released)
@@ -127,14 +131,21 @@ def _others(rows: Sequence[Record], *, alone: bool) -> Reply:
     sentences = []
     for row in [row for row in kinds if row["verdict"] == "outside"][:2]:
         sentences += [meaning(row) if row["finding"] else _UNCONFIRMED, statement(row)]
-        if row["section"] == "privacy.model":
-            sentences.append(clip(row["note"] or "", MAX_SENTENCE))
     if inferred:
         names = listed((key_text(row, "attribute") or key_text(row, "task") for row in inferred), 4)
         source = "embeddings" if inferred[0]["section"] == "privacy.embeddings" else "signals"
         sentences.append(f"The {source} {'give' if level == 'confirmed' else 'may give'} away {names}.")
     aside = joined(*map(statement, failed[:2]))
     return Reply(joined(*sentences) or _OPENINGS[level], aside, kinds[:2])
+
+
+def _unsettled(attack: Record, others: Reply) -> Reply:
+    """Tell of an attack that succeeded without a verdict, which no failure of another makes up for."""
+    doubt = joined("Perhaps.", statement(attack), clip(attack["note"] or "", MAX_SENTENCE))
+    if others.sentence:
+        return others._replace(aside=joined(others.aside, doubt), quoted=[*others.quoted, attack])
+    advice = "Treat the scores as personal data. To settle it, hold out test people at a training site."
+    return Reply(doubt, "", [attack], advice, is_open=True)
 
 
 def _release(row: Record) -> Reply:

@@ -138,7 +138,7 @@ def _entries(rows: Sequence[Record], overview: Overview) -> Iterator[_Entry]:
             f"flow-{place}", "Flow of participants", _caption(f"{flow.name}.", origin), table, frame, spec
         )
     if leads := [found.row for found in overview.findings]:
-        table, about = table_of(leads, one_label=True), "The estimate that each finding quotes, in order."
+        table, about = table_of(leads), "The estimate that each finding quotes, in order."
         caption = _caption(table.setting and f"{capital(table.setting)}.", about, origin)
         yield _Entry("findings", "Findings", caption, table, _frame(leads))
     by_section = {own[0]["section"]: own for own in grouped(rows, ["section"])}
@@ -158,9 +158,7 @@ def _entries(rows: Sequence[Record], overview: Overview) -> Iterator[_Entry]:
             drawn = exhibit.drawing.spec | {"title": exhibit.heading, "width": width}
         caption = _caption(exhibit.setting and f"{exhibit.setting}.", chart.reading, exhibit.warning, origin)
         name = f"{place:03}-{'-'.join(words)[:80]}"
-        yield _Entry(
-            name, chart.title, caption, table_of(figure.rows, one_label=True), _frame(figure.rows), drawn
-        )
+        yield _Entry(name, chart.title, caption, table_of(figure.rows), _frame(figure.rows), drawn)
 
 
 def _caption(*sentences: str) -> str:

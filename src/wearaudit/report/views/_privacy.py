@@ -72,6 +72,7 @@ VIEWS = (
                 "Extrapolated to larger releases",
                 "These figures were not measured. They assume further people like those in the study.",
                 metrics=("extrapolated_top1_accuracy",),
+                rows=("study",),
             ),
         ),
         methods=(
@@ -133,8 +134,7 @@ VIEWS = (
                 "intervals",
                 "Telling each group from the rest, on held-out people",
                 "0.5 is guessing. An interval wholly above it means that the signals reveal the attribute.",
-                rows=GROUPS,
-                split=("study",),
+                rows=("study", *GROUPS),
                 guide=0.5,
             ),
         ),

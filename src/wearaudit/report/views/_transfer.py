@@ -119,6 +119,7 @@ VIEWS = (
                 "Overlap of the inputs",
                 "Under 10%, no drop is split.",
                 metrics=("overlap",),
+                rows=PAIR,
                 split=("task", "variant"),
             ),
             Chart(
