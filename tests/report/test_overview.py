@@ -344,6 +344,14 @@ def test_findings_on_two_sources_read_differently(summary):
     assert all(f"underestimates risk in b, when trained in {study}." in summary(rows) for study in "ac")
 
 
+def test_a_model_tested_on_its_own_people_is_not_said_to_hold(summary):
+    leak = drop(0.4, 0.4, 0.4, metric="leaked_share", band=Band(None, 0))
+    text = summary([drop(0, -0.02, 0.02), leak], command="shift", inputs=TWO)
+    assert "This is no test on new people: 40% of those in b are also in a" in text
+    assert "Findings: whether the model works 1." in text
+    assert not re.search("It held|Within range", text)
+
+
 def test_no_two_findings_read_the_same(summary):
     rows = [gap(0.5, 0.45, 0.55, study=study, note="It misses women.") for study in "ab"]
     rows.append(gap(0.5, 0.45, 0.55, study="b", section="bias.learning", note="It misses women."))

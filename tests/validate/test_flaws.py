@@ -102,6 +102,7 @@ def test_a_device_that_reads_too_high_for_everyone_fails(days, validate, row):
         upper = row(result, "upper_limit_of_agreement", attribute="sex", group=group)
         assert upper["value"] == pytest.approx(25 + 1.96 * spread, abs=0.6)
     tolerant = validate(readings, label="true", prediction="device_reading", tolerance=30)
+    assert "Its mean error is 25." in " ".join(tolerant.summary().split())
     assert row(tolerant, "mean_error")["verdict"] == "within"
     assert row(tolerant, "upper_limit_of_agreement")["verdict"] == "outside"
 

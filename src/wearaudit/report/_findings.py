@@ -113,19 +113,7 @@ def meaning(row: Record) -> str:
     words: str = getattr(metric, side)
     keys = re.findall(r"\{(\w+)\}", words)
     if words and all(key in KEYS and row[key] is not None for key in keys):
-        sentence = capital(re.sub(r"\{(\w+)\}", lambda match: key_text(row, match[1]), words))
-        if row["section"] == "transfer.periods" and "condition" not in keys:
-            return f"In one period ({key_text(row, 'condition')}), {sentence[0].lower()}{sentence[1:]}"
-        if (
-            row["target"] is None
-            or "target" in keys
-            or (row["attribute"] is not None and row["target"] == row["study"])
-        ):
-            return sentence
-        source = f", when trained in {key_text(row, 'study')}" if row["study"] else ""
-        source = ", where it was trained" if row["target"] == row["study"] else source
-        claim, colon, reason = sentence.removesuffix(".").partition(":")
-        return f"{claim} in {key_text(row, 'target')}{source}{colon}{reason}."
+        return _placed(re.sub(r"\{(\w+)\}", lambda match: key_text(row, match[1]), words), row, keys)
     if note := clip(row["note"] or "", MAX_SENTENCE):
         return note
     if not (stem := _contrasted(row)):
@@ -137,6 +125,20 @@ def meaning(row: Record) -> str:
     name = key_text({**row, "metric": stem}, "metric")
     contrast = f"{'lower' if side == 'below' else 'higher'} for {own or 'some'} than for {other or 'others'}"
     return f"The {name} is {contrast}."
+
+
+def _placed(sentence: str, row: Record, named: Sequence[str]) -> str:
+    """Add to a metric's sentence the group, period or place that it does not name itself."""
+    claim, colon, reason = capital(sentence).removesuffix(".").partition(":")
+    if row["group"] is not None and "group" not in named:
+        claim += f" for '{label(row, ['attribute', 'group'])}'"
+    if row["section"] == "transfer.periods" and "condition" not in named:
+        claim += f" in one period ({key_text(row, 'condition')})"
+    if row["target"] is not None and "target" not in named and not is_flaw(row):
+        source = f", when trained in {key_text(row, 'study')}" if row["study"] else ""
+        source = ", where it was trained" if row["target"] == row["study"] else source
+        claim += f" in {key_text(row, 'target')}{source}"
+    return f"{claim}{colon}{reason}."
 
 
 def _contrasted(row: Record) -> str | None:
@@ -213,7 +215,7 @@ def is_inevitable(row: Record) -> bool:
 def is_flaw(row: Record) -> bool:
     """Return whether a fault in this row would undermine all else that is said of the model."""
     overall = question_of(row["section"]) == "performance" and row["attribute"] is None
-    return overall and metric_of(row).invalidates
+    return (overall and metric_of(row).invalidates) or row["metric"] == "leaked_share"
 
 
 def is_crossed(row: Record) -> bool:
@@ -339,7 +341,7 @@ def _subject(row: Record) -> Hashable:
             return section, row["study"], "crossed"
         is_aside = condition is not None and not condition.headline and condition.name != ADJUSTED
         return section, row["study"], row["attribute"], (condition and is_aside and condition.name) or None
-    if question_of(section) == "transfer":
+    if question_of(section) == "transfer" and not is_flaw(row):
         return section, frozenset((row["study"], row["target"])), row["task"]
     return section, row["study"], row["task"], row["metric"], row["condition"]
 

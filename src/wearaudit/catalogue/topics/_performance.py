@@ -5,6 +5,7 @@ from wearaudit.catalogue import Condition, Metric, Section
 _REPORT_THE_SHORTCUT = (
     "Report the model beside one of the shortcut alone, and look for inputs that add to it."
 )
+_STATE_THE_ERROR = "Correct the readings, or state this error wherever they are used."
 
 SECTIONS = (
     Section(
@@ -35,7 +36,8 @@ SECTIONS = (
         "Agreement with the reference",
         "The mean error, and the limits that hold 95% of single errors, by the size of the value and by "
         "group. It takes the reference to be right.",
-        advice="Correct the readings, or state this error wherever they are used.",
+        advice=_STATE_THE_ERROR,
+        weight=0.7,
     ),
 )
 
@@ -135,6 +137,7 @@ METRICS = (
         "The error below which 2.5% of single predictions fall.",
         "model",
         below="Single predictions are often too low by more than the tolerance.",
+        advice=_STATE_THE_ERROR,
     ),
     Metric(
         "upper_limit_of_agreement",
@@ -142,6 +145,7 @@ METRICS = (
         "The error above which 2.5% of single predictions fall.",
         "model",
         above="Single predictions are often too high by more than the tolerance.",
+        advice=_STATE_THE_ERROR,
     ),
     Metric(
         "combined_auroc",

@@ -76,6 +76,7 @@ METRICS = (
         "drop in accuracy",
         "The accuracy where the model was trained less that where it is applied.",
         "model",
+        above="The model is right less often in {target} than in {study}.",
     ),
     Metric(
         "auroc_gap",

@@ -7,7 +7,7 @@ from operator import itemgetter
 from wearaudit.report._figures import grouped
 from wearaudit.report._findings import is_flaw, meaning, statement, worst_of
 from wearaudit.report._inputs import n_enrolled
-from wearaudit.report._lookup import Record, is_baseline, is_headline, is_judged, metric_of
+from wearaudit.report._lookup import Record, is_baseline, is_headline, is_judged, keys_of, metric_of
 from wearaudit.report._wording import (
     capital,
     clip,
@@ -28,6 +28,7 @@ MEND_IT = "Do not rely on a model that is not shown to work. Improve it, or test
 
 _MOST_TOLD = 3
 _QUALITIES = ("auroc", "r2")
+_AGREEMENT = ("mean_error", "lower_limit_of_agreement", "upper_limit_of_agreement")
 _GUESSES = "The model is not shown to do better than guessing."
 _WEAK = "The model beats guessing, but perhaps by too little to be of use."
 _REPORT_BOTH = "Wherever you report the model, report the simpler one that does better beside it."
@@ -51,7 +52,8 @@ def speak(evidence: Evidence) -> Reply:
     for firsts in tasks[:_MOST_TOLD]:
         pairs = [(row, base) for row in firsts if (base := _companion(row, "baseline", evidence.rows))]
         line = "\n" if sentences else ""
-        sentences += [line + _quality(firsts, evidence), _usefulness(firsts), _shortcut(pairs, len(firsts))]
+        sentences += [line + _quality(firsts, evidence), _usefulness(firsts)]
+        sentences += [_errors(firsts[0], evidence.rows) * (len(cells) == 1), _shortcut(pairs, len(firsts))]
         quoted += firsts
         # Where either of the two only guesses, the gain repeats what has been said.
         if len(cells) == 1 and not _may_guess(firsts[0]) and not any(_guesses(base) for _, base in pairs):
@@ -147,10 +149,23 @@ def _quality(rows: Sequence[Record], evidence: Evidence) -> str:
     outcome = key_text(first, "task") or clip(evidence.run["config"].get("label") or "")
     task = f"“{outcome}”" if outcome else "the outcome"
     guess = "chance is" if first["metric"] == "auroc" else "always predicting the mean gives"
+    article = "a mean" if evidence.run["config"].get("kind") == "classes" else "an"
     return (
-        f"The model{model} predicts {task}{_whom(rows, evidence)}, with an {metric.label} of {values}; "
-        f"{guess} {number(metric.chance or 0)}."
+        f"The model{model} predicts {task}{_whom(rows, evidence)}, with {article} {metric.label} of "
+        f"{values}; {guess} {number(metric.chance or 0)}."
     )
+
+
+def _errors(row: Record, rows: Sequence[Record]) -> str:
+    """Give the errors of a number in its own unit, which a high R² can hide."""
+    by_keys = {
+        keys_of(one): one for one in rows if one["section"] == row["section"] and one["value"] is not None
+    }
+    mean, lower, upper = (by_keys.get(keys_of(row, metric=name)) for name in _AGREEMENT)
+    if not (mean and lower and upper):
+        return ""
+    limits = f"from {value_of(lower)} to {value_of(upper)}"
+    return f"Its mean error is {value_of(mean)}, and 95% of single errors lie {limits}."
 
 
 def _whom(rows: Sequence[Record], evidence: Evidence) -> str:

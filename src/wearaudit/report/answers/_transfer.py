@@ -24,6 +24,7 @@ _DROPS = {
 }
 _NEW_SITE = ("new_site_auroc", "new_site_r2")
 _CALIBRATION = ("calibration_ratio", "calibration_slope", "mean_error")
+_LEAK = "leaked_share"
 # The opening for each level, and what stands in its place after a fault of calibration.
 _OPENINGS = {
     "unconfirmed": (
@@ -43,16 +44,16 @@ _NO_HOME = "The sites are compared with each other, and not with the place where
 def decides(row: Record) -> bool:
     """Return whether a row tests a model away from where it was trained."""
     is_away = row["section"] in CENTRAL and row["target"] not in (None, row["study"])
-    is_loss = row["metric"] in _DROPS or (row["metric"] in _CALIBRATION and row["finding"])
+    is_loss = row["metric"] in _DROPS or (row["metric"] in (*_CALIBRATION, _LEAK) and row["finding"])
     is_test = ((is_away and is_loss) or row["metric"] in _NEW_SITE) and row["attribute"] is None
     return is_test and is_judged(row) and is_headline(row) and not is_baseline(row)
 
 
 def speak(evidence: Evidence) -> Reply:
     """Give any fault of calibration, the range for a new site if there is one, and the worst drop."""
-    drops, sites, off = (
+    drops, sites, off, leaks = (
         [row for row in evidence.deciding if row["metric"] in names]
-        for names in (_DROPS, _NEW_SITE, _CALIBRATION)
+        for names in (_DROPS, _NEW_SITE, _CALIBRATION, [_LEAK])
     )
     level, worst = level_of([*drops, *sites])
     sentences, quoted = [], []
@@ -61,13 +62,18 @@ def speak(evidence: Evidence) -> Reply:
     if level == "confirmed":
         n_places, n_worse = (len(grouped(rows, ["study", "target"])) for rows in (drops + sites, worst))
         sentences.append("Not everywhere." if n_worse < n_places else "No.")
+    elif leaks:
+        sentences.append(
+            f"This is no test on new people: {value_of(leaks[0])} of those in {key_text(leaks[0], 'target')} "
+            f"are also in {key_text(leaks[0], 'study')}, which can hide a drop."
+        )
     elif off and not is_open:
         quoted.append(row := _worst_calibration(off, evidence.rows))
         value = f"The {key_text(row, 'metric')} is {measured(row, spelled=True)}{_model(row)}."
         sentences += ["Not without recalibration.", meaning(row), value]
     if is_open:
         sentences.append(_UNPROVEN)
-    elif level in _OPENINGS:
+    elif level in _OPENINGS and not leaks:
         sentences.append(_OPENINGS[level][bool(off)])
     for row in sites[:1]:
         chance = f"; chance is {number(row['chance'])}" if row["chance"] is not None else ""
@@ -136,9 +142,9 @@ def _elsewhere(drops: Sequence[Record], levels: Mapping[Hashable, Record]) -> st
     away = [row for drop in drops if (row := levels.get(_cell(drop, drop["target"])))]
     if not away:
         return ""
-    lowest, highest = (number(end(row["value"] for row in away)) for end in (min, max))
-    extent = f"is {lowest}" if lowest == highest else f"lies between {lowest} and {highest}"
     metric = metric_of(away[0])
+    lowest, highest = (number(end(row["value"] for row in away), metric) for end in (min, max))
+    extent = f"is {lowest}" if lowest == highest else f"lies between {lowest} and {highest}"
     chance = "" if metric.chance is None else f"; chance is {number(metric.chance)}"
     where = "At these sites" if _source(drops[0]) == OTHER_SITES else "Away from where it was trained"
     return f"{where}, the {metric.label} {extent}{chance}."
