@@ -1,5 +1,6 @@
 """The commands, and what they share: progress on a terminal and one message for bad input."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -92,6 +93,8 @@ def _stop(number: int, _frame: object) -> None:
 
 def main() -> None:
     """Run the command line."""
+    # Loading libraries and reading wide tables make many objects and little garbage.
+    gc.set_threshold(50_000)
     for stopping in _STOPPING:
         # `nohup` has asked for its signal to be ignored.
         if signal.getsignal(stopping) != signal.SIG_IGN:

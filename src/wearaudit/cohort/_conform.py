@@ -45,7 +45,10 @@ def conform(piece: Piece, dropped: Counter[str]) -> pl.DataFrame:
         frame = frame.drop("weekday", strict=False)
     values = frame.drop("participant", "day")
     _require_numbers(piece, values)
-    numbers = values.select(pl.all().cast(pl.Float64).fill_nan(None))
+    # An expression for each of thousands of columns would cost more than their values do.
+    numbers = pl.DataFrame(
+        [pl.Series(column.name, column.cast(pl.Float64).to_numpy(), nan_to_null=True) for column in values]
+    )
     if piece.table == "labels":
         coded = [column.name for column in values if not column.dtype.is_float()]
     else:

@@ -11,6 +11,8 @@ import polars as pl
 _BUFFER_ROWS = 1_000_000
 # Small batches let a bucket skip most of a file that holds a little of everyone.
 _BATCH_ROWS = 32_768
+# Each bucket has a cost for each column, which only a thousand rows or so repay.
+_HEAVIEST_ROW = 700
 
 Key = tuple[str, str | None]
 
@@ -72,7 +74,7 @@ class Spill:
             times = frame["time"].to_physical().to_numpy() if key[0] == "intraday" else np.zeros(1)
             extent = int(times.min()), int(times.max())
             self._files[key].append(_File(path, runs["value"], runs["len"], extent))
-            weight = 1 if key[0] == "intraday" else max(1, frame.width // 3)
+            weight = 1 if key[0] == "intraday" else min(max(1, frame.width // 3), _HEAVIEST_ROW)
             self._sizes.append(runs.select(participant="value", size=pl.col("len").cast(pl.Int64) * weight))
         self._n_buffered = 0
 

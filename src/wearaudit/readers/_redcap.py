@@ -7,7 +7,7 @@ Put the raw export and the project's data dictionary, under any names, beside th
 - Codes become their labels, and REDCap's missing-data codes, such as `UNK`, are missing. A scale that
   `--label` names keeps its numbers.
 - A list of checkboxes becomes one attribute. It is `Multiple` for several ticks, and unknown for none.
-- Fields that are flagged as identifiers, or validated as telephone numbers, addresses or the like, are
+- Fields that are flagged as identifiers, or validated as dates, telephone numbers or the like, are
   never stored. Notes and uploads are not read.
 - The rows are days if the export has a column `date` or `day`, or `--column date=FIELD` names one.
   Otherwise a person's events are merged, and an answer that differs between them is left out and counted.
@@ -24,7 +24,7 @@ from wearaudit.readers._reader import Reader
 from wearaudit.readers._saved import SavedTables, TableLayout, header
 from wearaudit.readers._source import Source
 from wearaudit.readers.plain import declared_parts, plain_files, readable_files
-from wearaudit.tables import match_column
+from wearaudit.tables import column_key, match_column
 
 _NO_NAME = "(?!)"
 # The dictionary as it is downloaded, and as the API gives it.
@@ -86,7 +86,7 @@ def _unknown_fields(columns: list[str], fields: list[_Field]) -> set[str] | None
     """Return the fields of an export that its dictionary lacks, or None for a table that is no export."""
     answers = [name.lower().partition("___")[0] for name in columns if not _is_bookkeeping(name)]
     unknown = set(answers) - {field["field"] for field in fields}
-    return unknown if answers[:1] == [fields[0]["field"]] and 2 * len(unknown) < len(set(answers)) else None
+    return unknown if fields[0]["field"] in answers and 2 * len(unknown) < len(set(answers)) else None
 
 
 def _is_bookkeeping(column: str) -> bool:
@@ -95,6 +95,8 @@ def _is_bookkeeping(column: str) -> bool:
 
 def _declaration(fields: list[_Field], present: list[str], options: ReadOptions) -> FileDeclaration:
     columns = {fields[0]["field"]: ColumnDeclaration(role="participant")}
+    keys = (match_column(present, key) for key in ("date", "time"))
+    in_use = {column_key(name) for name in (*keys, options.onset, *options.columns.values()) if name}
     for field in fields[1:]:
         name, kind = field["field"], field["kind"]
         pattern = f"{name}___*" if kind == "checkbox" else name
@@ -102,7 +104,8 @@ def _declaration(fields: list[_Field], present: list[str], options: ReadOptions)
         choices = {
             code.strip(): word.strip() for code, _, word in (c.partition(",") for c in listed.split("|"))
         }
-        if field["identifier"].lower().startswith("y") or _IDENTIFYING.match(field["validation"]):
+        is_date = field["validation"].startswith("date") and column_key(name) not in in_use
+        if is_date or field["identifier"].lower().startswith("y") or _IDENTIFYING.match(field["validation"]):
             columns[pattern] = ColumnDeclaration(role="identifier")
         elif kind in ("notes", "file"):
             columns[name] = ColumnDeclaration(role="ignore")

@@ -21,6 +21,7 @@ from wearaudit.tables._statistical import READERS, StatisticalFile
 from wearaudit.tables._workbook import Workbook
 
 BATCH_CELLS = 4_000_000
+_WIDE = 4000
 _HEAD_CELLS = 20_000
 
 
@@ -128,10 +129,15 @@ class Cells:
         )
         self.left_out = dict(+left_out)
 
+    @property
+    def _batch_cells(self) -> int:
+        """A batch has a cost for each column, so that of a very wide table is larger."""
+        return BATCH_CELLS * (1 + len(self.columns) // _WIDE)
+
     def _numbered(self, positions: list[int], n_cells: int) -> Iterator[pl.DataFrame]:
         row = getattr(self._source, "first_row", 1)
         with self._damage():
-            for batch in self._source.batches(positions, n_cells or BATCH_CELLS):
+            for batch in self._source.batches(positions, n_cells or self._batch_cells):
                 batch.columns = [self._source.names[position] for position in positions]
                 if pl.Duration in batch.dtypes:
                     batch = batch.with_columns(pl.selectors.duration().dt.total_minutes(fractional=True))
@@ -141,7 +147,7 @@ class Cells:
     def _without_headers(self, batch: pl.DataFrame, left_out: Counter[str]) -> pl.DataFrame:
         """Drop the headers that files bring with them when they are joined end to end."""
         first = batch.to_series(1)
-        if first.dtype != pl.String or not (repeats := first.str.ends_with(first.name)).any():
+        if first.dtype != pl.String or not first.str.ends_with(first.name).any():
             return batch
         repeats = first.str.strip_chars('\ufeff" ').eq_missing(first.name)
         for row, *cells in batch.filter(repeats).iter_rows():

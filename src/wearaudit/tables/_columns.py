@@ -114,7 +114,7 @@ class Interpreter:
         stacked, n_rows = pl.concat(texts), len(texts[0])
         if self._marks_may_group and _numbers.doubtful(stacked).any():
             return {}
-        numbers = stacked.cast(pl.Float64, strict=False).fill_nan(None)
+        numbers = stacked.cast(pl.Float64, strict=False).rechunk().fill_nan(None)
         cast = ((text, numbers.slice(place * n_rows, n_rows)) for place, text in enumerate(texts))
         return {text.name: values for text, values in cast if values.null_count() == text.null_count()}
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from itertools import groupby
 from operator import itemgetter
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
@@ -13,9 +13,13 @@ from wearaudit.tables._damage import DamagedTableError
 from wearaudit.tables._layout import HEAD_ROWS, check_width, find_header, named_columns
 from wearaudit.tables._text import Decoder
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 MAX_LINE = 1 << 20
 # Each call to Arrow has a cost for each column, which so many rows repay.
 _BLOCK_ROWS = 1000
+_MOST_PIECES = 32
 _HEAD_CHARACTERS = 100_000
 _FEWEST_HEAD_ROWS = 12
 # Where two split a table equally well, the first is the less likely to be a part of its values.
@@ -54,7 +58,8 @@ class Delimited:
         records = _records(head, self.separator)
         widest = max(record.width for record in records)
         check_width(widest, name)
-        rows = _split(_padded(records, self.separator, widest), self.separator, widest)[0].rows()
+        cells = _split(_padded(records, self.separator, widest), self.separator, widest)[0]
+        rows = list(zip(*cells.to_pydict().values(), strict=True))
         place, first = (
             (0, 0) if header else (0, 1) if short_rows and head.strip() else find_header(rows, name)
         )
@@ -84,7 +89,7 @@ class Delimited:
         end = '\x03"' + self.separator * self._width
         self.n_stray_lines, row_number, unfinished = 0, self.first_row, ""
         for piece in pieces:
-            frame, (*uneven, last) = _split(
+            cells, (*uneven, last) = _split(
                 f"{unfinished}{piece}{end}", self.separator, self._width, positions
             )
             for row in uneven:
@@ -93,7 +98,7 @@ class Delimited:
             row_number, unfinished = row_number + last.number - 1, last.text.removesuffix(end)
             if len(unfinished) > MAX_LINE:
                 break
-            yield frame
+            yield _frame(cells)
         if unfinished:
             raise DamagedTableError(self._name, "a quote is never closed", "Export it again.")
 
@@ -141,7 +146,7 @@ class Delimited:
 
 def _split(
     text: str, separator: str, width: int, positions: Sequence[int] = ()
-) -> tuple[pl.DataFrame, list[Any]]:
+) -> tuple["pa.Table", list[Any]]:
     """Return some columns, or all, of the rows with `width` fields, and Arrow's account of each other row."""
     import pyarrow as pa
     from pyarrow import csv
@@ -167,29 +172,36 @@ def _split(
             strings_can_be_null=True,
         ),
     )
+    return table, others
+
+
+def _frame(table: "pa.Table") -> pl.DataFrame:
+    import pyarrow as pa
+
     if len(table) > 10_000:
         # Polars holds text as views, which Arrow makes faster than it does.
         table = table.cast(pa.schema(dict.fromkeys(table.column_names, pa.string_view())))
-    return pl.DataFrame(table), others
+    return pl.DataFrame(table)
 
 
 def _joined(pieces: Iterable[str], n_lines: int) -> Iterator[str]:
     """Join pieces until they have so many lines, or are long."""
-    text = ""
+    waiting, n_found = [], 0
     for piece in pieces:
-        text += piece
-        if text.count("\n") >= n_lines or len(text) > 8 * MAX_LINE:
-            yield text
-            text = ""
-    if text:
-        yield text
+        waiting.append(piece)
+        n_found += piece.count("\n")
+        if n_found >= n_lines or len(waiting) >= _MOST_PIECES:
+            yield "".join(waiting)
+            waiting, n_found = [], 0
+    if waiting:
+        yield "".join(waiting)
 
 
 def _records(text: str, separator: str) -> list[_Record]:
     """Return every row, however uneven the rows are."""
     cells, others = _split(text or "\n", separator, 1)
     wider = {row.number - 1: _Record(row.text, row.actual_columns) for row in others}
-    single = (_Record('"' + (cell or "").replace('"', '""') + '"', 1) for cell in cells.to_series())
+    single = (_Record('"' + (cell or "").replace('"', '""') + '"', 1) for cell in cells[0].to_pylist())
     return [wider.get(place) or next(single) for place in range(len(wider) + len(cells))]
 
 

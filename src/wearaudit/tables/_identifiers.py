@@ -6,6 +6,7 @@ from collections import Counter
 import polars as pl
 
 from wearaudit.tables._names import snake_name
+from wearaudit.tables._times import MONTHS, numeric_times
 from wearaudit.tables._values import as_text
 
 _NAMED = {
@@ -20,9 +21,16 @@ _NAMED = {
     "record numbers": r"ssn|mrn|nhs_?number|passport|imei|(\w+_)?serial(_?(number|no))?",
     "free text": r"notes?|comments?|remarks?|free_?text",
 }
+_OF_DATES = (
+    r"(^|_)(date|datum|fecha|enrol+(ed|ment)|admission|discharged?|visit|onset|born|time(stamp)?)(_|\d|$)"
+)
+_MONTH = "|".join(MONTHS)
 _SHAPED = {
     "contact details": r"\S@\S+\.\w|https?://|^\+?\(?\d([ ().-]{0,2}\d){8,14}$",
-    "dates": r"^\d{4}-\d\d-\d\d|^\d{1,4}[./]\d\d?[./]\d{2,4}",
+    "dates": (
+        r"(?i)^\d{4}-\d\d-\d\d|^\d{1,4}([-./])\d\d?\1\d{2,4}"
+        rf"|^(\w+,? )?(\d\d?\w{{0,2}}\W*({_MONTH})[a-z]*|({_MONTH})[a-z]*\W+\d\d?\w{{0,2}},?\W)\W*\d\d"
+    ),
     "addresses": r"(?i)^\d+\w? .+ (street|st|road|rd|avenue|ave|lane|ln|drive|dr)\b",
 }
 
@@ -54,6 +62,9 @@ def identifier_reason(values: pl.Series) -> str | None:
     n_distinct = filled.n_unique()
     nearly_unique = n_distinct > (0.5 if len(filled) >= 40 else 0.8) * len(filled) and n_distinct > 3
     if values.dtype.is_numeric():
+        # A spreadsheet turns a date into the number of its day.
+        if re.search(_OF_DATES, name) and not numeric_times(filled)["time"].has_nulls():
+            return "dates"
         # Heights differ between people too, but they are not long whole numbers.
         if re.search(r"(^|_)weights?$|^wt", name):
             return None

@@ -14,7 +14,7 @@ from wearaudit.tables._values import recode
 DateOrder = Literal["day-first", "month-first", "year-first"]
 ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = (
     r"(?i)^[ t]?(?<hour>\d{1,2}):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:[.,]\d+)?))?"
     r" ?(?:(?<half>[ap])\.?m\.?)? ?(?<utc>z|utc|gmt)?"
@@ -85,7 +85,7 @@ def parse_dates(text: pl.Series, order: DateOrder) -> pl.Series:
         ).struct.unnest()
     )
     a, b, c = (pl.col(part).cast(pl.Int32, strict=False) for part in "abc")
-    named = pl.col("name").replace_strict(_MONTHS, range(1, 13), default=None)
+    named = pl.col("name").replace_strict(MONTHS, range(1, 13), default=None)
     short = named.is_null() & (pl.col("c").str.len_chars() < 4)
     year_first = (pl.col("a").str.len_chars() == 4) | (short & pl.lit(order == "year-first"))
     month_first = ~year_first & named.is_null() & pl.lit(order == "month-first")

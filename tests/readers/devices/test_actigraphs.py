@@ -284,6 +284,11 @@ def test_a_cut_or_foreign_file_is_named(read, case):
     }
 
 
+def test_a_file_that_is_cut_in_its_last_cell_is_named_in_a_warning(read, caplog):
+    read({"whole.awd": awd(HOUR), "cut.awd": awd(HOUR)[:-10]})
+    assert re.findall(r"\w+\.awd", caplog.text) == ["cut.awd"]
+
+
 @pytest.mark.parametrize(
     "files",
     [

@@ -108,6 +108,11 @@ def test_samsung_keeps_the_merged_steps_and_moves_times_to_the_local_clock(read)
     assert by_day(cohort, "deep_sleep_minutes") == {"2024-03-14": 60}
 
 
+def test_the_six_digits_that_a_spreadsheet_leaves_tell_samsungs_day(read):
+    rounded = {path: text.replace("1710374400000", "1.71037E+12") for path, text in SAMSUNG.items()}
+    assert by_day(read(rounded), "steps") == {"2024-03-14": 5000}
+
+
 def test_google_fit_leaves_out_days_that_have_only_calories(read):
     cohort = read(GOOGLE_FIT)
     assert by_day(cohort, "steps") == {"2024-03-14": 5600, "2024-03-16": 420}
@@ -153,6 +158,15 @@ def topic(user, name, column, rows):
         f"P,{user},s,{time:.9E},{time:.9E},{value}\n" for time, value in rows
     )
     return {f"P/{user}/{name}/20240301_0000.csv.gz": gzip.compress(text.encode())}
+
+
+def test_equal_steps_in_one_rounded_second_add_up_and_a_copy_of_their_file_does_not(read):
+    [(path, content)] = topic(
+        "u1", "android_phone_step_count", "value.steps", [(1_709_334_007, 1)] * 3
+    ).items()
+    assert by_person(read({path: content, path.replace("_0000", "_0000_1"): content}, timezone="UTC")) == {
+        "u1": 3
+    }
 
 
 def test_radar_base_follows_each_persons_zone_and_counts_one_device_a_day(read):

@@ -62,6 +62,22 @@ def test_the_real_redcap_project_is_decoded_and_its_identifiers_go(shared):
     assert not re.search("Zharko|Lenox|555-|gmail|1983|earnest|_complete", stored_text(cohort))
 
 
+def test_a_redcap_export_is_the_same_with_numbers_for_dates_and_points_in_its_codes(read, shared):
+    folder = shared / "research_formats/redcap"
+    rows = pl.read_csv(folder / "data.csv", try_parse_dates=True)
+    saved = rows.with_columns(pl.col(pl.Date).cast(pl.Int32) + 25_569, pl.col("^.*_complete$").cast(float))
+    cohort = read({"data.csv": saved.write_csv(), "fields.csv": (folder / "dictionary.csv").read_bytes()})
+    assert cohort.participants.equals(wearaudit.read(folder).participants)
+
+
+@pytest.mark.parametrize("date", ["2 Apr 2015", "02-Apr-15", '"April 2, 2015"', "02-04-2015", "42096"])
+def test_a_date_in_any_spelling_is_no_attribute(read, date):
+    cohort = read(
+        {"participants.csv": f"id,enrolled,income,stage\na,{date},42096,Mar 2\nb,{date},42096,1-2\n"}
+    )
+    assert (cohort.identifiers, cohort.attributes) == ({"enrolled": "dates"}, ("income", "stage"))
+
+
 DICTIONARY = """\
 field_name,form_name,field_type,select_choices_or_calculations,identifier
 code,intake,text,,

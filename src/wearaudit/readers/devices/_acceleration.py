@@ -15,7 +15,7 @@ from wearaudit.readers._damage import DamagedFileError
 from wearaudit.readers._file import File
 from wearaudit.readers.devices._epoch_text import local_times
 from wearaudit.readers.devices._epochs import Epochs, epoch_times, epoch_vendor
-from wearaudit.readers.devices._vendor import Export, require_columns
+from wearaudit.readers.devices._vendor import Export, columns_named, require_columns
 from wearaudit.tables import Table
 
 _OLD_HEADER = re.compile(r"acceleration \(mg\) - (.+?) - .+ - sampleRate = (\d+) seconds", re.IGNORECASE)
@@ -56,14 +56,10 @@ def _biobank(export: Export, file: File) -> Epochs:
     return Epochs.of(rows.with_columns(*as_flags, time=parse_wall_clock(stamp), utc_offset=offset))
 
 
-GGIR = epoch_vendor(
-    "GGIR",
-    _ggir,
-    rb"timenum\W+acc\W",
-)
+GGIR = epoch_vendor("GGIR", _ggir, columns_named(b"timenum", b"acc"))
 UK_BIOBANK = epoch_vendor(
     "UK Biobank",
     _biobank,
-    rb"time\W+acc\W(?:.*(?:sedentary|\bmet\b|imputed)|.*\n.* \[\w)",
+    columns_named(b"time", b"acc") + rb".*(?:sedentary|\bmet\b|imputed|\n.* \[\w)",
     rb"acceleration \(mg\) - ",
 )

@@ -22,7 +22,7 @@ from wearaudit.readers._units import body_mass_index
 from wearaudit.readers.devices._epoch_text import local_times, separator_in, table_below, text_of
 from wearaudit.readers.devices._epochs import Epochs, epoch_times, epoch_vendor
 from wearaudit.readers.devices._placement import placement_in
-from wearaudit.readers.devices._vendor import Export
+from wearaudit.readers.devices._vendor import Export, columns_named
 from wearaudit.tables import Table, decode, match_column
 
 _COUNTS = "actigraph_counts"
@@ -232,6 +232,7 @@ VENDOR = epoch_vendor(
     _parse,
     rb"(?:.*\n){0,4}.*data (?:table )?file created by actigraph",
     rb"sqlite format 3(?s:.*)settingname",
-    rb"(?:date\W+(?:time|epoch)|timestamp)\W+axis ?1\b",
+    columns_named(b"date", b"time|epoch", b"axis ?1"),
+    columns_named(b"timestamp", b"axis ?1"),
     suffix="agd",
 )

@@ -16,7 +16,7 @@ from wearaudit.readers._clocks import Clock, instant_of
 from wearaudit.readers._file import File
 from wearaudit.readers.devices._epochs import Epochs, recording_of
 from wearaudit.readers.devices._recording import Recording
-from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, require_columns
+from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, require_columns, warn_of_cut
 
 _BY_THE_MINUTE = {
     "empatica_counts": "activity_counts",
@@ -57,6 +57,7 @@ def _read(export: Export) -> Iterator[Recording]:
 
 
 def _minutes(export: Export, file: File) -> pl.DataFrame:
+    warn_of_cut(file)
     table = export.table(file)
     # A spreadsheet rounds the milliseconds since 1970 to a few digits, but leaves the ISO stamp alone.
     stamp = "timestamp_iso" if table.has("timestamp_iso") else "timestamp_unix"

@@ -21,7 +21,7 @@ from wearaudit.readers._source import Source
 from wearaudit.readers.devices._nonwear import NONWEAR_MINUTES, still_minutes
 from wearaudit.readers.devices._placement import placement_in_path, signal_at
 from wearaudit.readers.devices._recording import REPEATED, IntradayRows, Recording, two_participants
-from wearaudit.readers.devices._vendor import Export, Vendor, begins_with
+from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, warn_of_cut
 
 UNWORN_BY_FILE = "epochs that their file marks as not worn, imputed or empty"
 UNWORN_BY_CHOI = "epochs of non-wear by Choi's rule"
@@ -109,6 +109,7 @@ def epoch_vendor(
         epochs = parse(export, file)
         if not epochs.time.size:
             raise DamagedFileError("it holds no epochs, or is cut short")
+        warn_of_cut(file)
         stated = export.placement or epochs.placement
         epochs.placement = stated or placement_in_path(export.source.name, file)
         return file, epochs

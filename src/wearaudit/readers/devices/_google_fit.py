@@ -18,7 +18,14 @@ from wearaudit.readers._damage import DamagedFileError
 from wearaudit.readers._declarations import FileDeclaration
 from wearaudit.readers._file import File
 from wearaudit.readers.devices._recording import NOT_WORN, Recording, require_one_participant
-from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, head_of, require_columns
+from wearaudit.readers.devices._vendor import (
+    Export,
+    Vendor,
+    begins_with,
+    columns_named,
+    head_of,
+    require_columns,
+)
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _READINGS = {"steps": "Step count", "heart_rate": "Average heart rate (bpm)"}
@@ -76,9 +83,9 @@ VENDOR = Vendor(
         if file.path.parent.name.lower() in ("daily activity metrics", "daily aggregations")
     ],
     fits=begins_with(
-        rb"(?:start time\W+end time|date)\W.*(?:move minutes count|heart points|average speed \(m/s\))",
+        columns_named(b"start time|date", rb"move minutes count|heart points|average speed \(m/s\)"),
         rb"start time\W+end time\W.*\n\W*\d\d:\d\d:00\.000[-+z]",
-        rb"date\W(?=.*step count\b)(?=.*calories \(kcal\)).*distance \(m\)",
+        columns_named(b"date", b"step count", rb"calories \(kcal\)", rb"distance \(m\)"),
     ),
     standalone=lambda file: not (_DAY.search(file.stem) or file.stem.startswith("daily")),
 )

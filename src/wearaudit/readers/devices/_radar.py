@@ -18,7 +18,7 @@ from wearaudit.readers._clocks import Clock
 from wearaudit.readers._damage import DamagedFileError
 from wearaudit.readers._file import File
 from wearaudit.readers.devices._recording import OVERLAPPED, REPEATED, UNREADABLE, Recording
-from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, require_columns
+from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, columns_named, require_columns
 
 _TOPICS = ("_step_count", "_intraday_steps", "_intraday_heart_rate", "_time_zone")
 _VALUES = {"steps": "value.steps", "heart_rate": "value.heartRate", "offset": "value.offset"}
@@ -61,9 +61,13 @@ def _rows(export: Export, file: File) -> pl.DataFrame:
     )
     if rows.height > 3 and (rows["instant"] % 10_000 == 0).all():
         raise DamagedFileError("a spreadsheet has rounded its times")
+    from_fitbit = table.has("value.timeInterval")
+    # A phone counts several times a second, so equal rows are no repeats once the fractions are rounded off.
+    rounded = not from_fitbit and "steps" in rows and (rows["instant"] % 1 == 0).all()
     return rows.with_columns(
         (pl.col("instant") * 1000).round().cast(pl.Int64).cast(pl.Datetime("ms")),
-        source=pl.lit("Fitbit" if table.has("value.timeInterval") else "phone"),
+        source=pl.lit("Fitbit" if from_fitbit else "phone"),
+        repeat=pl.int_range(pl.len()).over(rows.columns) if rounded else 0,
     )
 
 
@@ -74,6 +78,6 @@ VENDOR = Vendor(
         f for f in source.named(r"\d{8}.*\.(csv|xlsx)") if f.path.parent.name.endswith(_TOPICS)
     ],
     fits=begins_with(
-        rb"key\.projectid\W+key\.userid\W.*value\.(?:steps|heartrate|offset)\b", of_participants=True
+        columns_named(rb"key\.user ?id", rb"value\.(?:steps|heart ?rate|offset)"), of_participants=True
     ),
 )

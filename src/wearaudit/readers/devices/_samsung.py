@@ -81,9 +81,12 @@ def _rows(
     named = {snake_name(column.rpartition(".")[2]): column for column in table.columns}
     text = [] if times == ["day_time"] else ["time_offset"]
     column = {name: named.get(name, name) for name in (*times, *numbers, *text)}
-    rows = require_columns(table, *column.values()).read(
-        times={name: column[name] for name in times},
-        numbers={name: named[name] for name in (*numbers, *optional) if name in named},
+    first = require_columns(table, *column.values()).sample([column[times[0]]]).to_series()
+    # The six digits that a spreadsheet leaves of a day's milliseconds still tell the day.
+    rounded = times if not text and first.str.contains(r"^\d[.,]\d{4,}E\+12$").any() else []
+    rows = table.read(
+        times={} if rounded else {name: column[name] for name in times},
+        numbers={name: named[name] for name in (*rounded, *numbers, *optional) if name in named},
         text={name: column[name] for name in text},
     )
     offset = parse_offset(pl.col("time_offset")) if text else pl.lit(0, pl.Int16)

@@ -200,7 +200,10 @@ def _read(source: Source, options: ReadOptions, *, required: Vendor | None = Non
         dropped = gatherer.dropped + Counter({"damaged files": len(source.damage)})
         del dropped["exports without any readings"]
         reasons = "".join(f" Left out: {count:,} {reason}." for reason, count in dropped.items())
-        raise InputError(f"The exports in {source.name!r} hold no readings.{reasons} Check the download.")
+        named = f", such as {str(next(iter(participant_of)).path)!r},"
+        raise InputError(
+            f"The exports in {source.name!r}{named} hold no readings.{reasons} Check the download."
+        )
     yield from gatherer.finish()
     if n_walkers:
         yield Note(

@@ -89,6 +89,7 @@ class Export:
     ) -> Iterator[pl.DataFrame]:
         """Yield the `date` and signals of each of some tables of days, and count what was left out."""
         for file in files:
+            warn_of_cut(file)
             tables = SavedTables(self.source, replace(self.options, columns={}, labels=()))
             for part in declared_parts(tables, [(declaration, [file])], lambda file: self.participant):
                 if isinstance(part, Dropped):
@@ -180,6 +181,20 @@ def begins_with(*patterns: bytes, of_participants: bool = False) -> Callable[[Fi
         return found is not None and (of_participants or not _COLUMN_OF_PARTICIPANTS.search(found[1]))
 
     return fits
+
+
+def columns_named(*patterns: bytes) -> bytes:
+    """Return a pattern for `begins_with` that fits a row with all these names, in any order."""
+    return b"".join(rb'(?=(?:.*[,;\t|])?[ "]*(?:%b)[ "]*(?:[,;\t|\n]|$))' % name for name in patterns)
+
+
+def warn_of_cut(file: File) -> None:
+    """Warn of a text file whose last line has no end. Devices' software and spreadsheets end every line."""
+    if file.disk and file.size > 2 and file.suffix not in (".agd", ".xlsx") and not file.gzipped:
+        with file.open() as stream:
+            stream.seek(-2, io.SEEK_END)
+            if not stream.read().rstrip(b"\0").endswith((b"\n", b"\r")):
+                _LOG.warning("%r ends within a line, and may be cut short.", str(file.path))
 
 
 def require_columns(table: Table, *columns: str) -> Table:

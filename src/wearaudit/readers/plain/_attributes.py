@@ -52,8 +52,9 @@ def settle_attributes(
     table_set: TableSet, columns: list[Column], cells: pl.DataFrame, counts: RowCounts
 ) -> tuple[pl.DataFrame, list[Note]]:
     """Return `participant` and typed attributes from their cells. Identifiers take their role, and go."""
+    filled = set(cells.columns)
+    columns = [column for column in columns if column.name in filled]
     attributes = with_role(columns, "attribute", "timezone")
-    attributes = [column for column in attributes if column.name in cells]
     boxes = _folded_boxes(with_role(columns, "checkbox"), cells)
     cells, notes = _without_word_codes(attributes, cells, counts)
     names = [column.name for column in attributes]
@@ -110,8 +111,6 @@ def _folded_boxes(boxes: list[Column], cells: pl.DataFrame) -> list[pl.Series]:
     """Make one attribute of each list of checkboxes. Nobody who ticked none has an answer."""
     by_field = defaultdict(list)
     for box in boxes:
-        if box.name not in cells:
-            continue
         ticked = yes_no(cells[box.name], yes="checked", no="unchecked")
         if ticked is None:
             raise InputError(f"The checkbox {box.header!r} holds values other than 1 and 0. Recode it.")

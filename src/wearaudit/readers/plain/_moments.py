@@ -6,10 +6,9 @@ from wearaudit.errors import InputError
 from wearaudit.readers._clocks import parse_offset
 from wearaudit.readers.plain._column import Column
 from wearaudit.readers.plain._table_set import TableSet
-from wearaudit.tables import value_key
+from wearaudit.tables import MONTHS, value_key
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _RANGES = {
     "day": (-100_000, 100_000),
@@ -35,7 +34,7 @@ def key_kinds(keys: dict[str, Column]) -> dict[str, list[Column]]:
 
 def join_moments(rows: pl.DataFrame, keys: dict[str, Column], table_set: TableSet) -> pl.DataFrame:
     """Return rows with `date`, `time`, or `day` and perhaps `second`, in place of their parts."""
-    for role, words in {"weekday": WEEKDAYS, "month": _MONTHS}.items():
+    for role, words in {"weekday": WEEKDAYS, "month": MONTHS}.items():
         if role in keys:
             rows = rows.with_columns(_numbered(rows[role], words))
     for role, (low, high) in _RANGES.items():

@@ -20,7 +20,7 @@ _SPELLINGS = {
 }
 _UNIT_IN_NAME = re.compile(r"(.*?)\s*[(\[]([^()\[\]]+)[)\]]")
 _BOOKKEEPING = re.compile(r"redcap_(?!data_access_group)\w+|measurementday|n_hours|file_?name")
-_FORM_STATES = ["0", "1", "2", "Incomplete", "Unverified", "Complete"]
+_FORM_STATES = r"^([012]([.,]0+)?|Incomplete|Unverified|Complete)$"
 _ROW_INDEX = re.compile(r"index|row(_?(id|no|number|index))?|level_0|unnamed|x|no|1")
 # The sample of a wider table has too few rows to show a row index that is not named as one.
 _MOST_COLUMNS_SEARCHED = 1000
@@ -83,7 +83,7 @@ def _set_aside(table_set: TableSet, columns: list[Column]) -> None:
     onset = column_key(table_set.tables.options.onset or "")
     for column, name in names.items():
         if _BOOKKEEPING.fullmatch(name) or (
-            column in forms and sample[column.header].drop_nulls().is_in(_FORM_STATES).all()
+            column in forms and sample[column.header].str.contains(_FORM_STATES).all()
         ):
             column.become("ignore", "it is bookkeeping")
         elif column in indexes and _is_row_index(sample[column.header], name):

@@ -11,9 +11,9 @@ from wearaudit.readers._declarations import ColumnDeclaration, FileDeclaration, 
 from wearaudit.readers.plain._column import Column, key_columns, with_role
 from wearaudit.readers.plain._files import subject_of
 from wearaudit.readers.plain._table_set import Member, RowCounts, TableSet
-from wearaudit.tables import column_key, match_column
+from wearaudit.tables import MONTHS, column_key, match_column
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = f"(?:{'|'.join(MONTHS)})[a-z]*"
 # In figures, with the month's name, or as the day number that a spreadsheet makes of a date.
 _DATE = (
     r"\d{4}[-/._]\d\d?[-/._]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|20\d\d[01]\d[0-3]\d"

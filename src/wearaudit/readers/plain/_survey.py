@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from wearaudit._arrays import Flags, Floats
 from wearaudit.readers.plain._column import Column
 from wearaudit.readers.plain._table_set import TableSet
 from wearaudit.tables import NO_NUMBER
@@ -67,10 +68,10 @@ def survey(table_set: TableSet, columns: list[Column], attributes: set[str]) -> 
         if typed := [c.name for c in cells if not (c.dtype.is_numeric() or c.dtype == pl.String)]:
             cells = cells.with_columns(table_set.parse(cells[typed], text=typed))
         numbers = _describe(cells, contents)
-        steady = [name for name, found in contents.items() if not found.changes and name not in attributes]
-        if plain := [name for name in steady if contents[name].numeric]:
-            for name in _changing(numbers[plain], batch["participant"]):
-                contents[name].changes = True
+        for (name, found), differs in zip(
+            contents.items(), _changing(numbers, batch["participant"]), strict=True
+        ):
+            found.changes |= bool(differs) and found.numeric and name not in attributes
         if followed := [name for name, found in contents.items() if not found.changes]:
             values = _with_values(values, cells[followed].hstack([batch["participant"]]))
             spread = values.group_by("name").agg(pl.len(), pl.col("participant").n_unique())
@@ -81,28 +82,31 @@ def survey(table_set: TableSet, columns: list[Column], attributes: set[str]) -> 
     return Survey(contents, values)
 
 
-def _changing(numbers: pl.DataFrame, participants: pl.Series) -> list[str]:
-    """Return the columns in which some person has two different numbers."""
-    if numbers.is_empty():
-        return []
+def _changing(numbers: Floats, participants: pl.Series) -> Flags:
+    """Mark the columns in which some person has two different numbers. Each is a row of `numbers`."""
+    if not numbers.size:
+        return np.zeros(len(numbers), dtype=bool)
     order = participants.arg_sort()
-    starts = np.flatnonzero(
-        np.diff(participants.gather(order).rle_id().cast(pl.Int64).to_numpy(), prepend=-1)
+    starts = np.flatnonzero(participants.gather(order).is_first_distinct())
+    numbers = numbers[:, order.to_numpy()]
+    return np.any(
+        np.fmax.reduceat(numbers, starts, axis=1) > np.fmin.reduceat(numbers, starts, axis=1), axis=1
     )
-    matrix = numbers.to_numpy()[order.to_numpy()]
-    differs = (np.fmax.reduceat(matrix, starts) > np.fmin.reduceat(matrix, starts)).any(axis=0)
-    return [str(name) for name in np.array(numbers.columns)[differs]]
 
 
-def _describe(cells: pl.DataFrame, contents: dict[str, Contents]) -> pl.DataFrame:
-    """Add a batch to the contents, and return its plainly written numbers."""
-    numbers = cells.select(pl.all().cast(pl.Float64, strict=False).fill_nan(None))
-    facts = (cells.count(), numbers.count(), numbers.min(), numbers.max())
+def _describe(cells: pl.DataFrame, contents: dict[str, Contents]) -> Floats:
+    """Add a batch to the contents, and return its plainly written numbers, with a row for each column."""
+    numbers = np.array([column.cast(pl.Float64, strict=False).to_numpy() for column in cells])
+    facts = (
+        [column.count() for column in cells],
+        np.count_nonzero(~np.isnan(numbers), axis=1).tolist(),
+        np.fmin.reduce(numbers, axis=1, initial=np.inf).tolist(),
+        np.fmax.reduce(numbers, axis=1, initial=-np.inf).tolist(),
+    )
     unusual = []
-    for name, n_cells, n_numbers, low, high in zip(cells.columns, *(f.row(0) for f in facts), strict=True):
+    for name, n_cells, n_numbers, low, high in zip(cells.columns, *facts, strict=True):
         found = contents[name]
-        if n_numbers:
-            found.low, found.high = min(found.low, low), max(found.high, high)
+        found.low, found.high = min(found.low, low), max(found.high, high)
         if n_cells == n_numbers:
             found.n_filled += n_numbers
             found.n_numbers += n_numbers
