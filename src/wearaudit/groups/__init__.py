@@ -18,6 +18,7 @@ from wearaudit.groups._labels import (
 from wearaudit.groups._paper import SPLITS, paper_groups
 from wearaudit.groups._spellings import (
     OTHER,
+    SEXES,
     canonical_values,
     census_ethnicity,
     denies_hispanic,
@@ -35,6 +36,7 @@ __all__ = [
     "OTHER",
     "POOLED",
     "POSSIBLE",
+    "SEXES",
     "SPLITS",
     "STANDING_OUT",
     "UNKNOWN",

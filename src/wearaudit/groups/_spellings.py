@@ -17,9 +17,11 @@ from wearaudit.tables import (
 OTHER = "other"
 
 _SEX = {
-    "female": "female|f|woman|women|w|fem|girl|weiblich|femme|mujer|vrouw",
-    "male": "male|m|man|men|boy|männlich|homme|hombre",
+    "female": "female|f|woman|women|w|fem|girl|weiblich|femme|mujer|vrouw|"
+    "vrouwelijk|féminin|femenino|femmina|feminino",
+    "male": "male|m|man|men|boy|männlich|homme|hombre|mannelijk|masculin|masculino|maschio",
 }
+SEXES = tuple(_SEX)
 _ETHNICITY = {
     "White": "white|caucasian|non hispanic white|white non hispanic|white caucasian|nh white",
     "Black": (

@@ -8,11 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from wearaudit.errors import InputError
-from wearaudit.groups import OTHER, as_labels, parse_bands, usual_attribute, usual_label
+from wearaudit.groups import OTHER, SEXES, as_labels, parse_bands, usual_attribute, usual_label
 from wearaudit.populations._population import Figures, Population, Pyramid
 
 _BUILT_IN = ("us", "world")
-_SEXES = ("female", "male")
 _WHOLE = {"share": 1.0, "percent": 100.0, "count": None}
 # Published shares are rounded, so they add up to a little more or less than the whole.
 _ROUNDING = 0.02
@@ -53,7 +52,7 @@ def load_population(source: str | Path) -> Population:
     unit = next((unit for unit in _WHOLE if unit in columns), None)
     if {"attribute", "group"} <= columns and unit:
         return Population(path.stem, figures=_figures(table, unit, path.name))
-    if set(_SEXES) <= columns and {"age", "age_from"} & columns:
+    if set(SEXES) <= columns and {"age", "age_from"} & columns:
         return Population(path.stem, _pyramid(table, path.name))
     raise InputError(
         f"The population '{path.name}' has the columns {', '.join(table.columns)}. It needs {_LAYOUTS}."
@@ -64,7 +63,7 @@ def _built_in(name: str) -> Population:
     given = tomllib.loads(files("wearaudit.populations").joinpath(f"{name}.toml").read_text(encoding="utf-8"))
     ages = given["ages"]
     edges = (*range(0, len(ages["female"]) * ages["years"], ages["years"]), _OLDEST)
-    pyramid = Pyramid(edges, {sex: tuple(ages[sex]) for sex in _SEXES}, ages["source"])
+    pyramid = Pyramid(edges, {sex: tuple(ages[sex]) for sex in SEXES}, ages["source"])
     figures = {attribute: Figures(**entry) for attribute, entry in given.get("figures", {}).items()}
     return Population(name, pyramid, figures)
 
@@ -82,7 +81,7 @@ def _pyramid(table: pl.DataFrame, file: str) -> Pyramid:
         raise InputError(f"In the population '{file}', the ages must rise from row to row.")
     last = table["age_to"].cast(pl.Float64, strict=False)[-1] if "age_to" in table.columns else None
     end = max(_OLDEST if last is None else last + 1, starts[-1] + 1)
-    return Pyramid((*starts, end), {sex: tuple(_numbers(table, sex, file)) for sex in _SEXES}, file)
+    return Pyramid((*starts, end), {sex: tuple(_numbers(table, sex, file)) for sex in SEXES}, file)
 
 
 def _figures(table: pl.DataFrame, unit: str, file: str) -> dict[str, Figures]:

@@ -9,12 +9,12 @@ import numpy.typing as npt
 import polars as pl
 
 from wearaudit.readers._device_names import rank_sources
+from wearaudit.tables import MINUTE_MS
 
 #: A count over a longer time is an app's total, and says nothing of when the steps were taken.
 LONGEST_INTERVAL_MS = 4 * 3_600_000
 # A day has 25 hours when the clocks go back, and apps round its ends.
 _LONGEST_TOTAL = timedelta(hours=26)
-_MINUTE_MS = 60_000
 # Each source is set against all before it, so any beyond this many are treated as one.
 _MAX_ORIGINS = 64
 
@@ -94,11 +94,11 @@ def _free_time(origin: npt.NDArray[np.uint32], start: Times, end: Times) -> tupl
     taken_start = taken_end = np.empty(0, np.int64)
     for low, high in pairwise(np.flatnonzero(np.diff(origin.astype(np.int64), prepend=-1, append=-1))):
         own_start, own_end = _clip_to_earlier(start[low:high], end[low:high]), end[low:high]
-        first = own_start // _MINUTE_MS
-        n_minutes = ((own_end - 1) // _MINUTE_MS - first + 1) * (own_start < own_end)
+        first = own_start // MINUTE_MS
+        n_minutes = ((own_end - 1) // MINUTE_MS - first + 1) * (own_start < own_end)
         row = np.repeat(np.arange(high - low), n_minutes)
-        minute = (np.arange(len(row)) - (np.cumsum(n_minutes) - n_minutes - first)[row]) * _MINUTE_MS
-        begin, finish = np.maximum(own_start[row], minute), np.minimum(own_end[row], minute + _MINUTE_MS)
+        minute = (np.arange(len(row)) - (np.cumsum(n_minutes) - n_minutes - first)[row]) * MINUTE_MS
+        begin, finish = np.maximum(own_start[row], minute), np.minimum(own_end[row], minute + MINUTE_MS)
         covered = _covered(taken_start, taken_end, finish) - _covered(taken_start, taken_end, begin)
         pieces = np.stack([row + low, minute, finish - begin - covered])
         found.append(pieces[:, pieces[2] > 0])

@@ -13,6 +13,7 @@ from wearaudit.simulation._days import SimulatedDays, draw_days
 from wearaudit.simulation._effects import Effects
 from wearaudit.simulation._intraday import AWAKE_BPM, draw_hours, draw_minute_steps, heart_rate
 from wearaudit.simulation._participants import SimulatedParticipants, check_group, draw_participants
+from wearaudit.tables import DAY_MS
 
 SIMULATED_SIGNALS = ("steps", "heart_rate", "resting_heart_rate", "sleep_minutes")
 _SAMPLES_A_DAY = {"day": 1, "hour": 24, "minute": 1440}
@@ -20,7 +21,6 @@ _BLOCK_SAMPLES = {"day": 1_000_000, "hour": 2_000_000, "minute": 4_000_000}
 _PIECE_SAMPLES = 250_000
 _MOST_DAYS = 3660
 _MOST_PARTICIPANTS = 9_999_999
-_DAY_MS = 86_400_000
 
 
 def simulate_study(
@@ -124,7 +124,7 @@ def _intraday_pieces(
         some = slice(first, first + n_participants)
         worn = hours.worn[some]
         participant, day, hour = np.nonzero(worn)
-        on_the_hour = days.dates[day].astype(np.int64) * _DAY_MS + hour * 3_600_000
+        on_the_hour = days.dates[day].astype(np.int64) * DAY_MS + hour * 3_600_000
         time = (on_the_hour[:, None] + 60_000 * np.arange(samples)).ravel()
         keys = pl.DataFrame(
             {

@@ -8,7 +8,7 @@ from wearaudit.tables._names import column_key, find_column, match_column, snake
 from wearaudit.tables._numbers import NO_NUMBER
 from wearaudit.tables._table import Table, TableSource, is_table, read_table
 from wearaudit.tables._text import check_encoding, decode
-from wearaudit.tables._times import MONTHS, DateOrder
+from wearaudit.tables._times import DAY_MS, MINUTE_MS, MONTHS, DateOrder
 from wearaudit.tables._values import (
     MISSING,
     UNANSWERED,
@@ -22,6 +22,8 @@ from wearaudit.tables._values import (
 from wearaudit.tables._workbook import sheet_as_csv, sheet_headers
 
 __all__ = [
+    "DAY_MS",
+    "MINUTE_MS",
     "MISSING",
     "MONTHS",
     "NO_NUMBER",

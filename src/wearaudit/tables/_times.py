@@ -22,7 +22,7 @@ _CLOCK = (
     # The name of a zone may follow the offset, which says all that is needed.
     r"(?<zone> ?\[[\w/+-]+\])?$"
 )
-_DAY_MS = 86_400_000
+MINUTE_MS, DAY_MS = 60_000, 86_400_000
 _SERIAL_EPOCH = 25_569  # 1970-01-01 as a spreadsheet's day number
 
 
@@ -128,7 +128,7 @@ def join_times(halves: pl.DataFrame, order: DateOrder) -> pl.DataFrame:
     offsets = read["utc_offset"].is_not_null()
     return pl.DataFrame(
         {
-            "time": (days * _DAY_MS + elapsed).cast(pl.Datetime("ms")),
+            "time": (days * DAY_MS + elapsed).cast(pl.Datetime("ms")),
             "utc_offset": recode(halves["clock"], clocks.filter(offsets), read["utc_offset"].filter(offsets)),
         }
     )
@@ -151,7 +151,7 @@ def parse_clocks(text: pl.Series) -> pl.DataFrame:
     )
     offset = (60 * hours + minutes.fill_null(0)) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     offset = pl.coalesce(offset, pl.when(pl.col("utc").is_not_null()).then(0))
-    elapsed = (60 * hour + minute) * 60_000 + (1000 * second + 1e-6).cast(pl.Int64)
+    elapsed = (60 * hour + minute) * MINUTE_MS + (1000 * second + 1e-6).cast(pl.Int64)
     return parts.select(
         elapsed=pl.when(pl.col("zone").is_null() | offset.is_not_null()).then(elapsed),
         utc_offset=offset.cast(pl.Int16),
@@ -175,7 +175,7 @@ def numeric_times(numbers: pl.Series) -> pl.DataFrame:
         pl.when(number.is_between(20_000, 80_000))
         .then(((number - _SERIAL_EPOCH) * 86_400).round() * 1000)
         .when(number.is_between(19e6, 22e6))
-        .then(compact.cast(pl.Float64) * _DAY_MS)
+        .then(compact.cast(pl.Float64) * DAY_MS)
         .otherwise(unix)
     )
     return numbers.to_frame().select(

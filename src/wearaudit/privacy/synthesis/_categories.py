@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 
 from wearaudit._arrays import Codes, Floats
 from wearaudit.config import SynthesisSettings
-from wearaudit.groups import parse_band
+from wearaudit.groups import SEXES, parse_band
 from wearaudit.privacy.synthesis._request import MOST_CATEGORIES
 from wearaudit.privacy.synthesis._scales import BANDS
-
-_SEXES = ("female", "male")
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ def needs_finding(attribute: str, value: str, settings: SynthesisSettings) -> bo
     if attribute in BANDS:
         span = parse_band(value)
         return span is None or span[0] < span[1]
-    return not (attribute == "sex" and value in _SEXES)
+    return not (attribute == "sex" and value in SEXES)
 
 
 def choose_categories(
@@ -100,7 +98,7 @@ def choose_categories(
         if attribute in BANDS:
             return Categories(edges=BANDS[attribute][fine])
         if attribute == "sex":
-            labels = [*_SEXES, *labels]
+            labels = [*SEXES, *labels]
     if len(labels) == 1 and (opposite := _opposite(labels[0])):
         labels = sorted([*labels, opposite])
     return Categories(tuple(labels))

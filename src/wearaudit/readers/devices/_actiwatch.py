@@ -14,6 +14,7 @@ import re
 import numpy as np
 import polars as pl
 
+from wearaudit.groups import SEXES, canonical_values
 from wearaudit.readers._damage import DamagedFileError
 from wearaudit.readers._file import File
 from wearaudit.readers.devices._epoch_text import local_times, separator_in, table_below, text_of
@@ -28,10 +29,6 @@ _DATE = re.compile(r"\d+[-/. ]+\w+[-/. ]+\d+|[a-z]+ \d+,? \d+", re.IGNORECASE)
 _ACTIVITY = re.compile(r"a[ck]?t+ivi|活[動动]|アクティビティ", re.IGNORECASE)
 _NO_VALUE = r"^\p{L}{1,3}$|^\p{L}\W\p{L}\W?$"
 _EXCLUDED = "(?i)^(exclu|esclus|ausgeschl|uitgez)"
-_WORDS_FOR_SEX = {
-    "female": "f|female|weiblich|vrouw|vrouwelijk|féminin|femme|femenino|mujer|femmina|feminino",
-    "male": "m|male|männlich|man|mannelijk|masculin|homme|masculino|hombre|maschio",
-}
 # The codes of pyActigraphy's reader.
 _AWD_SECONDS = {"1": 15, "2": 30, "4": 60, "8": 120, "20": 300, "81": 2, "C1": 5, "C2": 10}
 
@@ -104,11 +101,11 @@ def _subject(settings: list[list[str]]) -> dict[str, str | float | None]:
     """Find sex and age by their values. The first lines hold the identity and initials, which may be `M`."""
     values = [row[1] for row in settings if len(row) == 2 and len(row[1]) > 1]
     years = [row[1] for row in settings if len(row) == 3 and re.match(r"(?i)year|ja[ah]r|an|año", row[2])]
-    return {"sex": next(filter(None, map(_sex, values)), None), "age": _age(years[-1]) if years else None}
+    return {"sex": _sex(values), "age": _age(years[-1]) if years else None}
 
 
-def _sex(text: str) -> str | None:
-    return next((sex for sex, words in _WORDS_FOR_SEX.items() if re.fullmatch(words, text.lower())), None)
+def _sex(values: list[str]) -> str | None:
+    return next((sex for sex in canonical_values(pl.Series("sex", values, pl.String)) if sex in SEXES), None)
 
 
 def _age(text: str) -> float | None:
@@ -129,7 +126,7 @@ def _awd(export: Export, file: File, text: str) -> Epochs:
         epoch_times(start, _AWD_SECONDS[code], len(counts)),
         _AWD_SECONDS[code],
         {"actiwatch_counts": counts.to_numpy().astype(np.float32)},
-        attributes={"device": "Actiwatch", "sex": _sex(sex), "age": _age(age)},
+        attributes={"device": "Actiwatch", "sex": _sex([sex]), "age": _age(age)},
     )
 
 

@@ -22,12 +22,11 @@ from wearaudit.readers.devices._nonwear import NONWEAR_MINUTES, still_minutes
 from wearaudit.readers.devices._placement import placement_in_path, signal_at
 from wearaudit.readers.devices._recording import REPEATED, IntradayRows, Recording, two_participants
 from wearaudit.readers.devices._vendor import Export, Vendor, begins_with, warn_of_cut
+from wearaudit.tables import DAY_MS, MINUTE_MS
 
 UNWORN_BY_FILE = "epochs that their file marks as not worn, imputed or empty"
 UNWORN_BY_CHOI = "epochs of non-wear by Choi's rule"
 
-_MINUTE_MS = 60_000
-_DAY_MS = DAY_SECONDS * 1000
 # Sleep scores take stillness for sleep, so they are not believed of a device that never moves for this long.
 _LONGEST_STILL_SLEEP_MINUTES = 12 * 60
 
@@ -73,7 +72,7 @@ class Epochs:
             raise DamagedFileError("an epoch has no time")
         time = rows["time"].dt.epoch("ms").to_numpy()
         offset = rows["utc_offset"].fill_null(0).to_numpy() if "utc_offset" in rows else None
-        gaps = np.diff(time if offset is None else time - offset.astype(np.int64) * _MINUTE_MS)
+        gaps = np.diff(time if offset is None else time - offset.astype(np.int64) * MINUTE_MS)
         # A clock that is put back repeats an hour, and no more.
         if (gaps <= 0).mean() > 0.01 if gaps.size else False:
             raise DamagedFileError("its times repeat or run backwards, perhaps rounded by a spreadsheet")
@@ -171,7 +170,7 @@ def _place(recordings: Sequence[Epochs]) -> None:
 
 def _same(epochs: Epochs, other: Epochs) -> bool:
     totals = [float(np.nansum(next(iter(each.signals.values())))) for each in (epochs, other)]
-    return abs(int(epochs.time[0] - other.time[0])) <= _MINUTE_MS and math.isclose(*totals, rel_tol=0.01)
+    return abs(int(epochs.time[0] - other.time[0])) <= MINUTE_MS and math.isclose(*totals, rel_tol=0.01)
 
 
 def _outside(epochs: Epochs, stretches: Iterable[Flags]) -> Flags:
@@ -213,7 +212,7 @@ def _nonwear(epochs: Epochs) -> tuple[Flags, Flags]:
     if epochs.seconds >= 60:
         still = still_minutes(moved, epochs.seconds / 60)
     else:
-        minute = epochs.time // _MINUTE_MS
+        minute = epochs.time // MINUTE_MS
         row = np.cumsum(np.diff(minute, prepend=minute[0]) != 0)
         still = still_minutes(np.bincount(row, moved))[row]
     unworn = still >= NONWEAR_MINUTES
@@ -223,7 +222,7 @@ def _nonwear(epochs: Epochs) -> tuple[Flags, Flags]:
 
 
 def _wear_by_day(epochs: Epochs, worn: Flags, unworn: Flags) -> pl.DataFrame:
-    day = epochs.time // _DAY_MS
+    day = epochs.time // DAY_MS
     starts = np.concatenate([[0], np.flatnonzero(day[1:] != day[:-1]) + 1])
     minutes = [
         pl.Series(name, np.add.reduceat(flags, starts, dtype=np.int64) * epochs.seconds / 60)

@@ -50,7 +50,7 @@ from wearaudit.readers.devices._folders import (
     participants_of_recordings,
     without_additions,
 )
-from wearaudit.readers.devices._person import PieceJoiner, merge, walks_in_sleep
+from wearaudit.readers.devices._merge import PieceJoiner, merge, walks_in_sleep
 from wearaudit.readers.devices._placement import placement_in
 from wearaudit.readers.devices._recording import Recording
 from wearaudit.readers.devices._vendor import Export, Vendor, head_of
@@ -183,7 +183,7 @@ def _read(source: Source, options: ReadOptions, *, required: Vendor | None = Non
         (participant, participants[participant])
         for participant in sorted(participants.keys() - options.exclude)
     ]
-    recorded, gatherer, n_walkers = set(left_out), PieceJoiner(), 0
+    recorded, joiner, n_walkers = set(left_out), PieceJoiner(), 0
     with tempfile.TemporaryDirectory(prefix="wearaudit-") as scratch:
         read = partial(_read_participant, source, options, tables, Path(scratch))
         for done, (folder, recordings) in enumerate(in_parallel(read, tasks), 1):
@@ -192,19 +192,19 @@ def _read(source: Source, options: ReadOptions, *, required: Vendor | None = Non
                     recorded.add(participant)
                 n_walkers += walks_in_sleep(recording)
                 given = {name for name, described in tables.given.items() if participant in described}
-                yield from gatherer.add(participant, recording, given)
+                yield from joiner.add(participant, recording, given)
             if folder.exists():
                 shutil.rmtree(folder)
             advance("Reading exports", done, len(tasks))
     if not recorded:
-        dropped = gatherer.dropped + Counter({"damaged files": len(source.damage)})
+        dropped = joiner.dropped + Counter({"damaged files": len(source.damage)})
         del dropped["exports without any readings"]
         reasons = "".join(f" Left out: {count:,} {reason}." for reason, count in dropped.items())
         named = f", such as {str(next(iter(participant_of)).path)!r},"
         raise InputError(
             f"The exports in {source.name!r}{named} hold no readings.{reasons} Check the download."
         )
-    yield from gatherer.finish()
+    yield from joiner.finish()
     if n_walkers:
         yield Note(
             f"For {n_walkers} of {len(recorded)} people, over a tenth of the steps fall in their logged "

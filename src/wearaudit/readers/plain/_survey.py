@@ -89,9 +89,10 @@ def _changing(numbers: Floats, participants: pl.Series) -> Flags:
     order = participants.arg_sort()
     starts = np.flatnonzero(participants.gather(order).is_first_distinct())
     numbers = numbers[:, order.to_numpy()]
-    return np.any(
+    differs: Flags = np.any(
         np.fmax.reduceat(numbers, starts, axis=1) > np.fmin.reduceat(numbers, starts, axis=1), axis=1
     )
+    return differs
 
 
 def _describe(cells: pl.DataFrame, contents: dict[str, Contents]) -> Floats:

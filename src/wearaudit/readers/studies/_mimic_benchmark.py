@@ -26,7 +26,7 @@ _SERIES = {
     "blood_ph": "pH",
 }
 _EPISODE = {"stay": "Icustay", "sex": "Gender", "age": "Age", "ethnicity": "Ethnicity"}
-_SEXES = {"1": "female", "2": "male"}
+_SEX_CODES = {"1": "female", "2": "male"}
 # Code 0 pools other answers with refusals and blanks, so it forms no group.
 _ETHNICITIES = {"1": "Asian", "2": "Black", "3": "Hispanic", "4": "White"}
 _STAYS_A_PIECE = 1000
@@ -81,7 +81,7 @@ def benchmark_parts(tables: SavedTables, listed: pl.DataFrame) -> Generator[Part
         .with_columns(
             pl.col("stay").str.strip_suffix(".0"),
             pl.col("age").cast(pl.Float64, strict=False),
-            pl.col("sex").str.strip_suffix(".0").replace_strict(_SEXES, default=None),
+            pl.col("sex").str.strip_suffix(".0").replace_strict(_SEX_CODES, default=None),
             pl.col("ethnicity").str.strip_suffix(".0").replace_strict(_ETHNICITIES, default=None),
         )
     )

@@ -39,7 +39,7 @@ _DAYS_A_PIECE = 250
 # The study's largest file of labels has 108 MB.
 _MAX_LABEL_BYTES = 256 * MIB
 _ATTRIBUTES = {"BiologicalSex": "sex", "BMI_values": "bmi", "field_Ethnicity_heartage": "ethnicity"}
-_SEXES = {"yes": "male", "1": "male", "no": "female", "0": "female"}
+_SEX_CODES = {"yes": "male", "1": "male", "no": "female", "0": "female"}
 
 
 def _matrices(source: Source) -> list[File]:
@@ -156,7 +156,7 @@ def _participants(source: Source, participants: list[str]) -> pl.DataFrame:
         text = pl.Series(name, [_text(values.get(participant)) for participant in participants], pl.String)
         numbers = text.cast(pl.Float64, strict=False)
         if name == "sex":
-            columns.append(text.replace(_SEXES))
+            columns.append(text.replace(_SEX_CODES))
         else:
             columns.append(numbers if numbers.count() == text.count() else text)
     return pl.DataFrame(columns)
