@@ -6,10 +6,8 @@ import pytest
 from scipy.stats import chi2_contingency, fisher_exact
 from scipy.stats.contingency import association
 
-from wearaudit.bias.sources._deployment import rake
-from wearaudit.bias.sources._devices import cramers_v
-from wearaudit.bias.sources._historical import gini
-from wearaudit.groups import paper_groups
+from wearaudit.groups import paper_groups, rake
+from wearaudit.stats import cramers_v, gini
 
 
 def pairwise_gini(values, weights):

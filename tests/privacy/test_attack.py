@@ -11,7 +11,7 @@ from wearaudit.cohort import Piece, build_cohort
 from wearaudit.config import Config
 from wearaudit.privacy import attack
 from wearaudit.privacy._other_period import _open_threshold
-from wearaudit.privacy.attack._scorers import NearestMean, WhitenedCosine
+from wearaudit.privacy.attack import NearestMean, WhitenedCosine
 
 
 def daily_cohort(steps, first_day=0, **options):

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from wearaudit import InputError, simulate
 from wearaudit.cli import app
 from wearaudit.cohort import open_cohort
-from wearaudit.simulation import Effects, _study
+from wearaudit.simulation import SIMULATED_SIGNALS, Effects
 
 WOMAN = pl.col("sex") == "female"
 
@@ -48,10 +48,13 @@ def test_the_seed_decides_the_study():
     assert not first.dropped
 
 
-def test_blocks_hold_different_people(monkeypatch):
-    monkeypatch.setitem(_study._BLOCK_SAMPLES, "day", 30)
-    daily = simulate(participants=10, days=10, resolution="day").daily()
-    assert daily.group_by("participant").agg(pl.col("steps").sum())["steps"].n_unique() == 10
+def test_a_study_too_large_to_draw_at_once_repeats_nobody():
+    effects = Effects(prevalence=0)
+    daily = simulate(
+        participants=300, days=3660, resolution="day", signals=["steps"], effects=effects
+    ).daily()
+    totals = daily.group_by("participant").agg(total=pl.sum("steps"), first=pl.first("steps"))
+    assert totals.n_unique(["total", "first"]) == 300
 
 
 def test_attributes_follow_us_adults():
@@ -141,7 +144,7 @@ def test_covariate_shift_only_withholds_labels():
 
 @pytest.mark.parametrize(
     "statistic",
-    [pl.len(), *(pl.col(name).mean() for name in [*_study.SIMULATED_SIGNALS, "illness"])],
+    [pl.len(), *(pl.col(name).mean() for name in [*SIMULATED_SIGNALS, "illness"])],
     ids=str,
 )
 def test_without_traits_the_halves_of_a_record_are_unrelated(statistic):
@@ -150,7 +153,7 @@ def test_without_traits_the_halves_of_a_record_are_unrelated(statistic):
 
 
 def test_with_traits_they_are_related(plain):
-    for name in _study.SIMULATED_SIGNALS:
+    for name in SIMULATED_SIGNALS:
         assert np.corrcoef(halves(plain, pl.col(name).mean()).to_numpy().T)[0, 1] > 0.7
 
 

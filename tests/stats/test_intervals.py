@@ -15,7 +15,6 @@ from wearaudit.stats import (
     logarithm,
     mean_interval,
     participants_needed,
-    rate_interval,
     ratio,
     ratio_of_sums,
     wilson_interval,
@@ -24,6 +23,10 @@ from wearaudit.stats import (
 RNG = np.random.default_rng(0)
 FIRST, SECOND = RNG.normal(5, 1, (2, 15))
 counts = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)).filter(any), min_size=1, max_size=8)
+
+
+def rate_interval(hits, days):
+    return ratio_of_sums(hits, days).interval
 
 
 def share(pairs, offset=0):

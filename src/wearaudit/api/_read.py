@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from wearaudit._folders import StrPath
+from wearaudit._names import names_of
 from wearaudit.cohort import Cohort, is_stored, open_cohort
 from wearaudit.errors import InputError
 from wearaudit.tables import DateOrder, Table, TableSource, match_column, snake_name
@@ -144,7 +145,7 @@ def read_options(**reading: Unpack[ReadingOptions]) -> tuple["ReadOptions", list
     stated["exclude"] = _leaving(stated.get("exclude", ()), stated.pop("exclude_file", None))
     stated["columns"] = {snake_name(ours): theirs for ours, theirs in (stated.get("columns") or {}).items()}
     for option in ("labels", "ignore"):
-        stated[option] = tuple(_listed(stated.get(option, ())))
+        stated[option] = tuple(names_of(stated.get(option, ())))
     return ReadOptions(**stated), [] if declarations is None else [given_study_file(declarations)]
 
 
@@ -180,7 +181,7 @@ def _is_cohort(source: object) -> bool:
 
 
 def _leaving(exclude: Iterable[str], exclude_file: StrPath | None) -> frozenset[str]:
-    return frozenset(_listed(exclude) + ([] if exclude_file is None else _participants_in(exclude_file)))
+    return frozenset(names_of(exclude) + ([] if exclude_file is None else _participants_in(exclude_file)))
 
 
 def _location(source: StrPath) -> StrPath:
@@ -213,10 +214,6 @@ def _again(cohort: Cohort, reading: ReadingOptions, leaving: frozenset[str], out
             "Import the study's own files with them."
         )
     return cohort if out is None and not leaving else cohort.save(out, without=leaving)
-
-
-def _listed(values: Iterable[str]) -> list[str]:
-    return [values] if isinstance(values, str) else [str(value) for value in values]
 
 
 def _participants_in(path: StrPath) -> list[str]:

@@ -1,7 +1,10 @@
 """Options that several commands take, and how a command that has a result ends."""
 
+from collections.abc import Callable, Collection
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -10,6 +13,7 @@ from wearaudit.errors import InputError
 if TYPE_CHECKING:
     from wearaudit.report import Result
 
+Command = Callable[..., None]
 Gate = Literal["finding", "outside", "inconclusive"]
 CohortPath = Annotated[str, typer.Argument(metavar="COHORT", help="A stored cohort, or a study's files.")]
 Out = Annotated[
@@ -25,6 +29,23 @@ ConfigFile = Annotated[
 FailOnOption = Annotated[
     Gate | None, typer.Option(help="Exit with status 1 on a confirmed finding, or on any such verdict.")
 ]
+
+
+def with_options(
+    command: Command, name: str, options: Collection[Parameter], gather: Callable[..., Any]
+) -> Command:
+    """Put some options in place of the parameter `name`, which gets what `gather` makes of their values."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        gathered = gather(**{option.name: arguments.pop(option.name) for option in options})
+        command(**arguments, **{name: gathered})
+
+    own = signature(command).parameters.values()
+    parameters = [each for one in own for each in (options if one.name == name else [one])]
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def pairs(option: str, given: list[str] | None, example: str) -> dict[str, str]:

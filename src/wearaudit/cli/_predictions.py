@@ -1,13 +1,11 @@
 """The options of the commands that take a table of predictions."""
 
 import inspect
-from collections.abc import Callable
-from functools import wraps
 from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from wearaudit.cli._options import pairs
+from wearaudit.cli._options import Command, pairs, with_options
 from wearaudit.errors import InputError
 
 Columns = list[str] | None
@@ -83,23 +81,11 @@ def _comparison(
     }
 
 
-def with_comparison_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_comparison_options(command: Command) -> Command:
     """Give a command the shared options in place of its parameter `comparison`, which gets their values."""
-    shared = inspect.signature(_comparison).parameters
-
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        comparison = _comparison(**{name: arguments.pop(name) for name in shared})
-        command(**arguments, comparison=comparison)
-
-    parameters = [
-        parameter
-        for own in inspect.signature(command).parameters.values()
-        for parameter in (shared.values() if own.name == "comparison" else [own])
-    ]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    return with_options(
+        command, "comparison", inspect.signature(_comparison).parameters.values(), _comparison
+    )
 
 
 def _cuts_of(given: Columns) -> dict[str, list[float]]:

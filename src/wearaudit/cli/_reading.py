@@ -1,14 +1,12 @@
 """The reading options, which every command that takes a study's own files has."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from wearaudit.cli._options import pairs
+from wearaudit.cli._options import Command, pairs, with_options
 
 
 def _option(text: str, metavar: str | None = None, *names: str) -> Any:
@@ -45,31 +43,23 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_reading_options(command: Command) -> Command:
     """Give a command the reading options, in place of its parameter `reading`.
 
     `reading` gets those that the user set, as keyword arguments for `wearaudit.read`. An option that the
     command has itself, such as `--label`, keeps the command's meaning.
     """
-    own = {name: value for name, value in inspect.signature(command).parameters.items() if name != "reading"}
-    added = [name for name in _OPTIONS if name not in own and name.removesuffix("s") not in own]
-
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in added}
-        if given.get("columns"):
-            given["columns"] = pairs("--column", given["columns"], "steps=StepTotal")
-        command(**arguments, reading={name: value for name, value in given.items() if value})
-
-    parameters = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=False if name == "skip_damaged" else None,
-            annotation=_OPTIONS[name],
+    own = signature(command).parameters
+    added = [
+        Parameter(
+            name, Parameter.KEYWORD_ONLY, default=False if name == "skip_damaged" else None, annotation=kind
         )
-        for name in added
+        for name, kind in _OPTIONS.items()
+        if name not in own and name.removesuffix("s") not in own
     ]
-    run.__signature__ = inspect.Signature([*own.values(), *parameters])  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own.values(), *parameters)}
-    return run
+    return with_options(command, "reading", added, _given)
+
+
+def _given(columns: list[str] | None = None, **others: Any) -> dict[str, Any]:
+    options = others | {"columns": pairs("--column", columns, "steps=StepTotal")}
+    return {name: value for name, value in options.items() if value}

@@ -28,7 +28,7 @@ from wearaudit.groups._spellings import (
     usual_attribute,
     usual_label,
 )
-from wearaudit.groups._standardise import ADJUSTED, Standard, reweighted
+from wearaudit.groups._standardise import ADJUSTED, Standard, rake, reweighted
 
 __all__ = [
     "ADJUSTED",
@@ -63,6 +63,7 @@ __all__ = [
     "paper_groups",
     "parse_band",
     "parse_bands",
+    "rake",
     "reweighted",
     "standing_out",
     "usable_cuts",

@@ -15,6 +15,7 @@ Span = tuple[float, float]
 
 CUSTOMARY_CUTS = {"age": (30.0, 45.0, 65.0), "bmi": (18.5, 25.0, 30.0)}
 _NUMBER = r"(-?\d{1,15}(?:\.\d{1,15})?)"
+_YEARS = re.compile(r"(?<=[\d+]) ?(?:years?|yrs?)(?: old)?\b")
 _EXACT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?")
 _OPEN = re.compile(rf"(<=|>=|<|>|≤|≥|under|over) ?{_NUMBER}")
 _UPWARDS = re.compile(rf"{_NUMBER} ?(?:\+|(?:and|or) (?:over|older|above|more))")
@@ -30,10 +31,10 @@ def parse_band(label: str) -> Span | None:
 
     Examples
     --------
-    >>> parse_band("30-39"), parse_band("<30"), parse_band("65+"), parse_band("21.0")
+    >>> parse_band("30-39"), parse_band("<30"), parse_band("65+ years"), parse_band("21.0")
     ((30.0, 40.0), (-inf, 30.0), (65.0, inf), (21.0, 21.0))
     """
-    text = label.strip().lower()
+    text = _YEARS.sub("", label.strip().lower())
     if _EXACT.fullmatch(text):
         return float(text), float(text)
     if match := _OPEN.fullmatch(text):
@@ -64,7 +65,7 @@ def parse_bands(labels: Iterable[str]) -> dict[str, Span] | None:
     # In "20-30, 30-40" the shared end belongs to the later band.
     starts = {low for low, high in spans.values() if low < high}
     for label, (low, high) in spans.items():
-        if (match := _CLOSED.fullmatch(label.lower())) and low < float(match[2]) in starts:
+        if (match := _CLOSED.fullmatch(_YEARS.sub("", label.lower()))) and low < float(match[2]) in starts:
             high = float(match[2])
         spans[label] = low, high
     return spans

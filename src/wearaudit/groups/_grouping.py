@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,8 @@ from wearaudit.groups._labels import POOLED, UNKNOWN, in_display_order
 from wearaudit.groups._spellings import usual_attribute, usual_label
 
 _NORMAL_BMI = 22
+_BMI = re.compile(r"(bmi|bmxbmi|body.?mass.?index)([ _.(]*(group|category|cat|class|band|kg.*))?")
+_UNEXPOSED = re.compile(r"never([ _]smok(ed|er))?|non.?smoker")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +47,8 @@ class Grouping:
     ) -> Grouping:
         """Divide people by their labels, of which null is no group; or take an attribute and its members.
 
-        Unless it is named, the reference is normal weight for BMI, ``no`` for a question of yes or no, and
-        otherwise the largest group.
+        Unless it is named, the reference is normal weight for BMI, ``no`` or ``never`` where a group answered
+        so, and otherwise the largest group.
 
         Examples
         --------
@@ -88,7 +91,7 @@ def _members(labels: pl.Series) -> dict[str, Codes]:
 
 
 def _is_conventional(attribute: str, group: str) -> bool:
-    if usual_attribute(attribute) != "bmi":
-        return usual_label(group) == "no" and len(group) > 1
+    if not _BMI.fullmatch(usual_attribute(attribute)):
+        return (usual_label(group) == "no" and len(group) > 1) or bool(_UNEXPOSED.fullmatch(group.lower()))
     low, high = parse_band(group) or (0, 0)
     return low <= _NORMAL_BMI < high or group.lower().startswith(("normal", "healthy"))

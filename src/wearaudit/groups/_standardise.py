@@ -1,5 +1,6 @@
-"""Weights that give the reference group another group's mix of ages, sexes or other covariates."""
+"""Weights that give some people another group's, or a population's, mix of ages, sexes or other traits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ _MOST_IMBALANCE = 0.1
 # Lets the fit end when no weights match the groups exactly.
 _RIDGE = 1e-4
 _MOST_STEPS = 60
+_MOST_SWEEPS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,3 +99,27 @@ def _balancing(excess: Floats) -> Floats | None:
         slopes, (shares, loss) = slopes - step, trial
     balanced = np.abs(shares @ excess).max(initial=0) < _MOST_IMBALANCE
     return np.maximum(shares * len(shares), 1e-9) if balanced else None
+
+
+def rake(weight: Floats, margins: Sequence[tuple[Codes, Floats]]) -> Floats:
+    """Scale weights until each margin's groups have their shares, by iterative proportional fitting.
+
+    A margin is each person's group (-1 leaves them as they are) and each group's share.
+
+    Examples
+    --------
+    >>> rake(np.ones(3), [(np.array([0, 0, 1]), np.array([0.5, 0.5]))]).tolist()
+    [0.75, 0.75, 1.5]
+    """
+    weight = weight.copy()
+    for _ in range(_MOST_SWEEPS):
+        before = weight.copy()
+        for codes, shares in margins:
+            held = np.bincount(codes + 1, weight, len(shares) + 1)[1:]
+            factors = np.divide(
+                held.sum() * shares / shares.sum(), held, out=np.ones(len(held)), where=held > 0
+            )
+            weight *= np.append(factors, 1)[codes]
+        if np.allclose(weight, before, rtol=1e-8, atol=0):
+            break
+    return weight

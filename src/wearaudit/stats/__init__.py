@@ -1,5 +1,6 @@
 """Statistics in which the participant is the unit."""
 
+from wearaudit.stats._association import cramers_v
 from wearaudit.stats._contrasts import (
     across_repeats,
     change,
@@ -21,8 +22,9 @@ from wearaudit.stats._estimates import (
     Skipped,
     verdict_of,
 )
+from wearaudit.stats._inequality import gini
 from wearaudit.stats._limits import LEVELS, Limits
-from wearaudit.stats._power import inconclusive_note, participants_needed
+from wearaudit.stats._power import participants_needed
 from wearaudit.stats._ranking import auroc, average_precision
 from wearaudit.stats._rows import estimate
 from wearaudit.stats._splits import assign_folds, participant_codes, sample_note, sample_participants
@@ -31,7 +33,6 @@ from wearaudit.stats._statistic import (
     Statistic,
     effective_participants,
     mean_interval,
-    rate_interval,
     ratio_of_sums,
     wilson_interval,
 )
@@ -59,17 +60,17 @@ __all__ = [
     "auroc",
     "average_precision",
     "change",
+    "cramers_v",
     "difference",
     "effective_participants",
     "estimate",
-    "inconclusive_note",
+    "gini",
     "largest_magnitude",
     "linear_combination",
     "logarithm",
     "mean_interval",
     "participant_codes",
     "participants_needed",
-    "rate_interval",
     "ratio",
     "ratio_of_sums",
     "sample_note",

@@ -219,11 +219,6 @@ def ratio_of_sums(
     return Statistic(value, influence, codes, effective_participants(bottom), scale)
 
 
-def rate_interval(numerators: ArrayLike, denominators: ArrayLike) -> Interval:
-    """Return a share of rows with its 95% interval, from one pair of counts a person."""
-    return ratio_of_sums(numerators, denominators).interval
-
-
 def mean_interval(per_participant: ArrayLike, *, bounds: tuple[float, float] | None = None) -> Interval:
     """Return the mean of one value a person with its 95% interval; NaN values are left out.
 

@@ -1,6 +1,6 @@
 """Deployment bias: how the model would do on the target population, and on people it never saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from wearaudit.bias.sources._learning import error_change
 from wearaudit.bias.sources._representation import expected_shares
 from wearaudit.cohort import CHOICE_REMEDY
 from wearaudit.execution import Runner
-from wearaudit.groups import POOLED, UNKNOWN, called
+from wearaudit.groups import POOLED, UNKNOWN, called, rake
 from wearaudit.models import Learner
 from wearaudit.populations import Match
 from wearaudit.stats import Band, Estimate, Row, Skipped, change, effective_participants, estimate
@@ -24,7 +24,6 @@ SECTION = "bias.deployment"
 _AUROC_DROP_BAND = Band(None, 0.05)
 _ABSENT_BAND = Band(None, 0.05)
 _MOST_LEFT_OUT = 40
-_MOST_SWEEPS = 100
 
 
 def absent_groups(study: Study, trained: Array) -> Iterator[Row]:
@@ -56,30 +55,6 @@ def absent_groups(study: Study, trained: Array) -> Iterator[Row]:
                 if absent
                 else None,
             )
-
-
-def rake(weight: Floats, margins: Sequence[tuple[Codes, Floats]]) -> Floats:
-    """Scale weights until each margin's groups have their shares, by iterative proportional fitting.
-
-    A margin is each person's group (-1 leaves them as they are) and each group's share.
-
-    Examples
-    --------
-    >>> rake(np.ones(3), [(np.array([0, 0, 1]), np.array([0.5, 0.5]))]).tolist()
-    [0.75, 0.75, 1.5]
-    """
-    weight = weight.copy()
-    for _ in range(_MOST_SWEEPS):
-        before = weight.copy()
-        for codes, shares in margins:
-            held = np.bincount(codes + 1, weight, len(shares) + 1)[1:]
-            factors = np.divide(
-                held.sum() * shares / shares.sum(), held, out=np.ones(len(held)), where=held > 0
-            )
-            weight *= np.append(factors, 1)[codes]
-        if np.allclose(weight, before, rtol=1e-8, atol=0):
-            break
-    return weight
 
 
 def _margin(study: Study, match: Match, held: Floats) -> tuple[Codes, Floats] | None:

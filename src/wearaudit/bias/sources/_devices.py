@@ -1,7 +1,6 @@
 """Who uses which device, generation or source."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,11 +11,7 @@ from wearaudit.bias.metrics import Claim
 from wearaudit.cohort import MOST_GROUPS, is_device
 from wearaudit.features import participant_rows
 from wearaudit.groups import UNKNOWN, groups_of, in_display_order
-from wearaudit.stats import Estimate, Interval, Row, Skipped, participant_codes
-
-# Below this expected count in a cell the chi-squared tail is unreliable, and tables are drawn instead.
-_SPARSE = 5
-_DRAWS = 9_999
+from wearaudit.stats import Estimate, Row, Skipped, cramers_v, participant_codes
 
 
 def device_rows(study: Study, sources: pl.DataFrame, section: str) -> Iterator[Row]:
@@ -75,33 +70,3 @@ def _kinds(study: Study, sources: pl.DataFrame) -> Iterator[tuple[pl.Series, dic
             main,
             {name: np.isin(study.everyone, participant[(names == name).to_numpy()]) for name in common},
         )
-
-
-def cramers_v(table: NDArray[Any], *, seed: int) -> tuple[Interval, float | None]:
-    """Return Cramér's V of a table of people, from 0 (unrelated) to 1, and the p-value of independence.
-
-    The interval inverts the noncentral chi-squared distribution, and the value is corrected for the
-    association that chance alone gives. Both are undefined without two rows and two columns.
-
-    Examples
-    --------
-    >>> interval, p_value = cramers_v(np.array([[40, 10], [10, 40]]), seed=0)
-    >>> round(interval.value, 2), p_value < 0.001
-    (0.59, True)
-    """
-    from scipy.special import chdtr, chndtrinc
-    from scipy.stats import MonteCarloMethod, chi2_contingency
-
-    table = table[table.any(axis=1)][:, table.any(axis=0)]
-    if min(table.shape) < 2:
-        return Interval(None), None
-    test = chi2_contingency(table, correction=False)
-    p_value = test.pvalue
-    if test.expected_freq.min() < _SPARSE:
-        method = MonteCarloMethod(_DRAWS, batch=500, rng=np.random.default_rng(seed))
-        p_value = chi2_contingency(table, correction=False, method=method).pvalue
-    central = chdtr(test.dof, test.statistic)
-    limits = [chndtrinc(test.statistic, test.dof, tail) if central > tail else 0.0 for tail in (0.975, 0.025)]
-    excess = np.array([max(test.statistic - test.dof, 0), *limits])
-    strength = np.sqrt(np.minimum(excess / table.sum() / (min(table.shape) - 1), 1))
-    return Interval(*strength.tolist()), float(p_value)

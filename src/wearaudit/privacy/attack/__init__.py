@@ -42,7 +42,7 @@ from wearaudit.privacy.attack._recordings import (
     spread_out,
     windows_of,
 )
-from wearaudit.privacy.attack._scorers import Standardiser, unit
+from wearaudit.privacy.attack._scorers import NearestMean, Standardiser, WhitenedCosine, unit
 from wearaudit.privacy.attack._sliding import KnownWindows, known_windows
 from wearaudit.privacy.attack._training import TrackMethod, TrainedAttackers, fit_attacker
 
@@ -53,6 +53,7 @@ __all__ = [
     "Attacker",
     "FittedAttacker",
     "KnownWindows",
+    "NearestMean",
     "Ranks",
     "Recordings",
     "Signals",
@@ -61,6 +62,7 @@ __all__ = [
     "TrackMethod",
     "TrackScorer",
     "TrainedAttackers",
+    "WhitenedCosine",
     "buckets_with",
     "check_linkage",
     "checked_attackers",
