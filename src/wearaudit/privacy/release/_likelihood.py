@@ -25,12 +25,16 @@ _DEGREES_OF_FREEDOM = 6
 
 @dataclass(frozen=True)
 class KnownNoise:
-    """For each signal, the `scale` of its Laplace noise, its range, and the `step` of rounding."""
+    """For each signal, the `scale` of its Laplace noise, its range, and the `step` of rounding.
+
+    Noise that is `normal` has that standard deviation instead, and no rounding.
+    """
 
     scale: Floats
     low: Floats
     high: Floats
     step: Floats
+    normal: bool = False
 
     def log_likelihoods(self, true: Floats, released: Floats, signal: Indices) -> Floats:
         """Return the log likelihood of each `released` row given each `true` one, up to a constant a column.
@@ -45,6 +49,8 @@ class KnownNoise:
         """
         scale = self.scale[signal]
         true, released = true.clip(self.low[signal], self.high[signal]) / scale, released / scale
+        if self.normal:
+            return np.asarray(-cdist(true, released, "sqeuclidean") / 2)
         if not self.step.any():
             return np.asarray(-cdist(true, released, "cityblock"))
         total = np.zeros((len(true), len(released)))

@@ -5,8 +5,6 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.linalg import block_diag
-from scipy.special import softmax
 
 from wearaudit._arrays import Floats
 from wearaudit.cohort import Cohort
@@ -22,10 +20,11 @@ from wearaudit.privacy.attack import (
     signals_of,
     without_wear_rules,
 )
-from wearaudit.privacy.release._defended_days import DefendedDays, defended_days_evidence
+from wearaudit.privacy.release._confidence import confidences
 from wearaudit.privacy.release._noise import recorded_noise
+from wearaudit.privacy.release._noisy_days import NoisyDays, noisy_days_evidence
 from wearaudit.privacy.release._other_days import other_days_evidence
-from wearaudit.privacy.release._same_days import SameDays, same_days_evidence
+from wearaudit.privacy.release._same_days import SameDays, same_days_evidence, window_lengths
 from wearaudit.stats import Estimate, Row, Skipped, mean_interval, wilson_interval
 
 SECTION = "privacy.link"
@@ -33,9 +32,7 @@ SECTION = "privacy.link"
 _FEWEST_RECORDS = 3
 # Past this many known people times released days, days are slid by their daily values alone.
 _FINE_SLIDING = 1_000_000
-# The prior of each share of present people whose known days are released. Mostly it is all of them or none.
-_SAME_PERIOD = {1.0: 0.5, 0.9: 0.04, 0.5: 0.03, 0.15: 0.02, 0.03: 0.01, 0.0: 0.4}
-_BLUR_WIDTHS = (0.3, 2, 8)
+_NOTABLE_RATIO, _DECISIVE_RATIO = 30, 1e4
 
 
 def find_candidates(
@@ -78,8 +75,7 @@ def find_candidates(
         top=top,
         seed=config.seed,
     )
-    pairs = _posterior(searches, *habits or (listed.with_columns(other=0.0), np.ones(len(sought))), presence)
-    pairs = _named(pairs, sought, release, signals, config)
+    pairs = _pairs(searches, habits, sought, _records(release, signals, config), presence)
     matches = _ranked(pairs, known, top, min_confidence)
     rows: list[Row] = list(_summary(matches, known, release, min_confidence))
     if habits is None:
@@ -102,14 +98,7 @@ def same_period_matches(
     )
     if not len(sought):
         return pl.DataFrame(schema={"known": pl.String, "candidate": pl.String, "confidence": pl.Float64})
-    listed = pl.concat(search.listed for search in searches).unique()
-    pairs = _named(
-        _posterior(searches, listed.with_columns(other=0.0), np.ones(len(sought)), presence),
-        sought,
-        release,
-        signals,
-        config,
-    )
+    pairs = _pairs(searches, None, sought, _records(release, signals, config), presence)
     ranked = pairs.sort("known", "confidence", "candidate", descending=[False, True, False])
     return ranked.unique("known", keep="first", maintain_order=True).select(
         "known", "candidate", "confidence"
@@ -118,7 +107,7 @@ def same_period_matches(
 
 def _same_period_searches(
     known: Cohort, release: Cohort, signals: Signals, sample: pl.Series, config: Config
-) -> tuple[pl.Series, Sequence[SameDays | DefendedDays]]:
+) -> tuple[pl.Series, Sequence[SameDays | NoisyDays]]:
     """Return the known people who have days, and the evidence that those days are in the release."""
     if known.manifest.n_participants * release.manifest.n_days > _FINE_SLIDING:
         signals = Signals({}, signals.daily)
@@ -127,67 +116,48 @@ def _same_period_searches(
         return pl.Series(dtype=pl.String), []
     sought = concatenate(pieces)
     if not signals.intraday and (noise := recorded_noise(release, signals.daily)):
-        return sought.participants, [defended_days_evidence(known, release, signals.daily, noise)]
+        return sought.participants, noisy_days_evidence(known, release, signals.daily, noise)
     scale = read_sample(release, signals, sample, config, described="none")
-    return sought.participants, list(
-        same_days_evidence(sought, partial(read, release), scale, release.manifest.n_days)
-    )
+    short, *long = window_lengths(sought, scale)
+    slide = partial(same_days_evidence, sought, sample=scale, n_days=release.manifest.n_days)
+    searches: list[SameDays | NoisyDays] = [slide(read(release), length=short)]
+    if not _is_decisive(searches):
+        searches += noisy_days_evidence(known, release, signals.daily, None)
+    # Long windows need neither weekdays that were kept nor noise of a usual kind.
+    if long and not _is_decisive(searches):
+        searches.append(slide(read(release), length=long[0]))
+    return sought.participants, searches
 
 
-def _named(
-    pairs: pl.DataFrame, sought: pl.Series, release: Cohort, signals: Signals, config: Config
-) -> pl.DataFrame:
+def _is_decisive(searches: Sequence[SameDays | NoisyDays]) -> bool:
+    """Tell whether those who are found at all are found beyond doubt, so that no other search is needed."""
+    for search in searches:
+        best = search.totals().max(axis=1)
+        if (best > _DECISIVE_RATIO).sum() > 0.9 * max((best > _NOTABLE_RATIO).sum(), len(best) / 4):
+            return True
+    return False
+
+
+def _records(release: Cohort, signals: Signals, config: Config) -> pl.Series:
     pieces = read_pieces(release, Signals({}, signals.daily), config.wear, described="none")
-    records = pl.concat(piece.participants for piece in pieces)
-    return pairs.with_columns(known=sought.gather(pairs["person"]), candidate=records.gather(pairs["record"]))
+    return pl.concat(piece.participants for piece in pieces)
 
 
-def _posterior(
-    searches: Sequence[SameDays | DefendedDays], other: pl.DataFrame, other_totals: Floats, presence: float
+def _pairs(
+    searches: Sequence[SameDays | NoisyDays],
+    habits: tuple[pl.DataFrame, Floats] | None,
+    sought: pl.Series,
+    records: pl.Series,
+    presence: float,
 ) -> pl.DataFrame:
-    """Return each `person` and `record` of `other`, with a `confidence` and its main `evidence`."""
-    totals = [search.totals() for search in searches]
-    weights = _weights(totals, other_totals, presence)
-    *same_shares, other_share = np.hsplit(weights, np.cumsum([each.shape[1] for each in totals]))
-    same = (
-        pl.concat(search.pairs(own) for search, own in zip(searches, same_shares, strict=True))
-        .group_by("person", "record")
-        .sum()
+    """Return each `known` person and `candidate` that has a `confidence`."""
+    if habits is None:
+        listed = pl.concat(search.listed for search in searches).unique()
+        habits = listed.with_columns(other=0.0), np.ones(len(sought))
+    pairs = confidences(searches, *habits, presence=presence, n_records=len(records))
+    return pairs.with_columns(
+        known=sought.gather(pairs["participant"]), candidate=records.gather(pairs["record"])
     )
-    pairs = other.join(same, on=["person", "record"], how="left").fill_null(0)
-    by_same, by_other = pairs["same"], pairs["other"] * other_share[pairs["person"].to_numpy(), 0]
-    return pairs.select(
-        "person",
-        "record",
-        confidence=by_same + by_other,
-        evidence=pl.when(by_same > by_other).then(pl.lit("same period")).otherwise(pl.lit("other period")),
-    )
-
-
-def _weights(same: Sequence[Floats], other: Floats, presence: float) -> Floats:
-    """Return what turns each person's likelihood ratios, at each blur and across periods, into probabilities.
-
-    What the release is like is not known, but is the same for everyone. So Bayes' rule averages over
-    situations, each of which has a search, a range of blurs, and a share of known people whose own days are
-    released. The share who are present at all is given, since a weak attacker cannot tell absent people from
-    those that it misses.
-    """
-    blurs = [_ranges_of_blur(totals.shape[1]) for totals in same]
-    by_blur = block_diag(*blurs)
-    prior_of_blur = np.concatenate([np.full(len(each), 1 / len(each) / len(blurs)) for each in blurs])
-    shares = presence * np.vstack(
-        [np.column_stack([share * by_blur, np.full(len(by_blur), 1 - share)]) for share in _SAME_PERIOD]
-    )
-    prior = np.concatenate([weight * prior_of_blur for weight in _SAME_PERIOD.values()])
-    likelihoods = np.maximum(np.column_stack([*same, other]) @ shares.T + 1 - presence, 1e-100)
-    evidence = np.log(likelihoods).sum(axis=0)
-    return np.asarray(softmax(np.log(prior) + evidence) / likelihoods @ shares)
-
-
-def _ranges_of_blur(n_blurs: int) -> Floats:
-    """Return, a row each, the ways in which people may be spread over successive blurs."""
-    apart = np.subtract.outer(np.arange(n_blurs), np.arange(n_blurs))
-    return np.vstack([softmax(-((apart / width) ** 2) / 2, axis=1) for width in _BLUR_WIDTHS])
 
 
 def _ranked(pairs: pl.DataFrame, known: Cohort, top: int, min_confidence: float) -> pl.DataFrame:

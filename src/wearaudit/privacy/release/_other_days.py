@@ -66,11 +66,11 @@ def other_days_evidence(
             chosen = np.zeros(ratios.shape, bool)
             best = np.argpartition(-scores, min(top, len(templates)) - 1, axis=1)[:, :top]
             np.put_along_axis(chosen, best, True, axis=1)
-            here = wanted.filter(pl.col("person").is_between(first, first + len(ratios) - 1))
-            chosen[here["person"].to_numpy() - first, here["record"].to_numpy()] = True
+            here = wanted.filter(pl.col("participant").is_between(first, first + len(ratios) - 1))
+            chosen[here["participant"].to_numpy() - first, here["record"].to_numpy()] = True
             participant, record = np.nonzero(chosen)
             pairs.append(
-                pl.DataFrame({"person": first + participant, "record": record, "other": ratios[chosen]})
+                pl.DataFrame({"participant": first + participant, "record": record, "other": ratios[chosen]})
             )
             totals.append(ratios.sum(axis=1))
             first += len(ratios)

@@ -6,7 +6,7 @@ The evidence is the ratio of the two densities, at each of several blurs. A blur
 distance a day.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +31,6 @@ _SHORT_WINDOW, _LONG_WINDOW = 7, 28
 # Days of all windows times released days, beyond one window a person.
 _PLACEMENTS = 100_000_000
 _LARGEST_LOG_RATIO = 60
-_DECISIVE_RATIO = 1e6
 
 
 def inverse_chance_density(
@@ -112,34 +111,30 @@ class SameDays:
     def listed(self) -> pl.DataFrame:
         """The `participant` and `record` of each pair that has a ratio, once for each window."""
         participant = self.participant.repeat(self.records.shape[1])
-        return pl.DataFrame({"person": participant, "record": self.records.ravel()})
+        return pl.DataFrame({"participant": participant, "record": self.records.ravel()})
+
+
+def window_lengths(known: Recordings, sample: Recordings) -> list[int]:
+    """Return the length of a short window, and of a long one if records are long enough for that."""
+    n_known, n_released = (int(np.median(np.bincount(side.participant))) for side in (known, sample))
+    short, long = min(_SHORT_WINDOW, n_released), min(_LONG_WINDOW, n_known, n_released)
+    return [short, long] if long >= 1.5 * short else [short]
 
 
 def same_days_evidence(
-    known: Recordings, release: Callable[[], Iterable[Recordings]], sample: Recordings, n_days: int
-) -> Iterator[SameDays]:
-    """Slide short windows of known days along a release, and then long ones if those could add anything.
+    known: Recordings, release: Iterable[Recordings], sample: Recordings, n_days: int, length: int
+) -> SameDays:
+    """Slide windows of known days along a release.
 
     Parameters
     ----------
     release
-        Gives successive pieces, whose people are numbered on from each other.
+        Successive pieces, whose people are numbered on from each other.
     sample
-        Some of the release, which sets the scale of each signal and the length of a window.
-    n_days
-        The days in the whole release.
+        Some of the release, which sets the scale of each signal.
+    n_days, length
+        The days in the whole release, and in a window.
     """
-    n_known, n_released = (int(np.median(np.bincount(side.participant))) for side in (known, sample))
-    short, long = min(_SHORT_WINDOW, n_released), min(_LONG_WINDOW, n_known, n_released)
-    found = _search(known, release(), sample, n_days, short)
-    yield found
-    if long >= 1.5 * short and np.median(found.totals().max(axis=1)) < _DECISIVE_RATIO:
-        yield _search(known, release(), sample, n_days, long)
-
-
-def _search(
-    known: Recordings, release: Iterable[Recordings], sample: Recordings, n_days: int, length: int
-) -> SameDays:
     stubs = known_windows(known, length)
     # A shortened record may hold any part of what is known, so there are as many windows as time allows.
     most = max(_PLACEMENTS // (max(length, _SHORT_WINDOW) * max(n_days, 300) * known.n_participants), 1)
