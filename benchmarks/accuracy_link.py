@@ -1,6 +1,7 @@
 """Whether link finds the right people, and whether its confidence means what it says.
 
-Half of the people are left out of each release, and everyone is sought with a few known days.
+Half of the people are left out of each release. Everyone is sought with a few known days, or only those who
+are in it, or only the others. `link` is not told which.
 """
 
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 import polars as pl
 
 import wearaudit
+from benchmarks.accuracy_synthesis import read
 from benchmarks.measure import quick, table
 from tests.conftest import DATA
 from wearaudit.cohort import Piece, build_cohort
@@ -18,10 +20,9 @@ from wearaudit.privacy.release import Secret
 PLACE, N_DAYS = pl.int_range(pl.len()).over("participant"), pl.len().over("participant")
 EARLIER = PLACE < N_DAYS // 2
 KEY = b"the benchmark's own key"
-NOISY, PROTECTED = "same period, noise of 1,500 steps", "same period, protect with epsilon 10"
+NOISY, PROTECTED = "same period, noise of 3,000 steps", "same period, protect with epsilon 10"
 CASES = [
     ("other period", "all", 7),
-    ("other period", "daily steps", 7),
     ("same period", "daily steps", 7),
     (NOISY, "daily steps", 7),
     (NOISY, "daily steps", 28),
@@ -51,51 +52,55 @@ def sought(study, situation, signals, n_known, seed):
     known = daily.filter(~EARLIER if situation == "other period" else EARLIER).filter(n_known > PLACE)
     released = daily.filter(EARLIER).filter(pl.col("participant").is_in(present))
     if situation == NOISY:
-        released = released.with_columns((pl.col("steps") + rng.normal(0, 1500, released.height)).clip(0))
+        released = released.with_columns((pl.col("steps") + rng.normal(0, 3000, released.height)).clip(0))
     intraday = signals == "all" and situation != PROTECTED
     known, release = (cohort_of(study, days, intraday=intraday) for days in (known, released))
     if situation == PROTECTED:
         # A study that forbids linkage is written without the attacks, which are not needed here.
         written = wearaudit.protect(with_linkage(release, False), defence={"epsilon": 10}, key=KEY)
         release = with_linkage(written.cohort, True)
-    first = wearaudit.link(known, release, seed=seed).matches.filter(rank=1)
-    own = Secret.from_key(KEY).pseudonyms(first["known"]) if situation == PROTECTED else first["known"]
-    return first.select(
-        "confidence",
-        present=pl.col("known").is_in(present),
-        right=own == pl.col("candidate"),
-        matched=pl.col("decision") == "match",
-    )
+    everyone = known.participants["participant"]
+    for who, kept in {"half": None, "all": True, "none": False}.items():
+        some = known if kept is None else known.subset(everyone.filter(everyone.is_in(present) == kept))
+        first = wearaudit.link(some, release, seed=seed).matches.filter(rank=1)
+        own = Secret.from_key(KEY).pseudonyms(first["known"]) if situation == PROTECTED else first["known"]
+        yield first.select(
+            "confidence",
+            who=pl.lit(who),
+            case=pl.lit(f"{situation}; {signals}; {n_known} days"),
+            situation=pl.lit(situation),
+            present=pl.col("known").is_in(present),
+            right=own == pl.col("candidate"),
+            matched=pl.col("decision") == "match",
+        )
+
+
+def by_range(firsts):
+    """Yield the mean confidence and the share right in each fifth of the scale that has 20 candidates."""
+    for fifth in range(5):
+        own = firsts.filter((5 * pl.col("confidence")).floor() == fifth)
+        yield f"{own['confidence'].mean():.0%} / {own['right'].mean():.0%}" if own.height >= 20 else ""
 
 
 def main():
-    studies = [wearaudit.read(DATA / name) for name in ("lifesnaps", "fitabase")[: 1 if quick() else 2]]
-    for name, traits in [] if quick() else [("simulated", 1), ("no traits", 0)]:
-        effects = wearaudit.Effects(traits=traits)
-        studies.append(wearaudit.simulate(participants=150, resolution="day", name=name, effects=effects))
-    firsts = []
-
-    def rows():
-        for study, case in product(studies, CASES):
-            first = pl.concat(sought(study, *case, seed) for seed in range(1 if quick() else 3))
-            firsts.append(first)
-            found = first.filter("present").select((pl.col("matched") & pl.col("right")).mean()).item()
-            wrong = first.filter(present=False)["matched"].mean()
-            shares = (found, wrong, first["confidence"].mean(), first["right"].mean())
-            yield study.name, *case, *(f"{share:.0%}" for share in shares)
-
-    columns = ["Present and matched rightly", "Absent but matched", "Mean confidence", "First is right"]
-    table(["Study", "Known days", "Signals", "At most days", *columns], rows())
-    fifth = (5 * pl.col("confidence")).floor().alias("fifth")
-    means = (
-        pl.concat(firsts).group_by(fifth).agg(pl.len(), pl.col("confidence", "right").mean()).sort("fifth")
+    studies = [read(DATA / name) for name in ("lifesnaps", "fitabase")[: 1 if quick() else 2]]
+    studies += [] if quick() else [wearaudit.simulate(participants=150, resolution="day")]
+    trials = product(studies, CASES[:2] if quick() else CASES, range(1 if quick() else 3))
+    firsts = pl.concat(first for study, case, seed in trials for first in sought(study, *case, seed))
+    matched, half = pl.col("matched"), pl.col("who") == "half"
+    shares = firsts.group_by("case", maintain_order=True).agg(
+        found=(matched & pl.col("right")).filter(half, "present").mean(),
+        absent=matched.filter(half, ~pl.col("present")).mean(),
+        strangers=matched.filter(pl.col("who") == "none").mean(),
     )
     table(
-        ["Confidence", "First candidates", "Mean confidence", "Right"],
-        (
-            (f"{low / 5:.1f} to {(low + 1) / 5:.1f}", count, f"{stated:.0%}", f"{right:.0%}")
-            for low, count, stated, right in means.rows()
-        ),
+        ["Known days", "Present and matched rightly", "Absent but matched", "The same if all are absent"],
+        ((case, *(f"{share:.0%}" for share in rest)) for case, *rest in shares.rows()),
+    )
+    parts = firsts.filter(pl.col("who") != "none").group_by("situation", "who", maintain_order=True)
+    table(
+        ["Known days", "Present", *(f"{low} to {low + 20}%" for low in range(0, 100, 20))],
+        ((*key, *by_range(part)) for key, part in parts),
     )
 
 

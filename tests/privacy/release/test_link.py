@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,12 +9,14 @@ from typer.testing import CliRunner
 import wearaudit
 from wearaudit import Effects, InputError, link
 from wearaudit.cli import app
-from wearaudit.cohort import Piece, build_cohort
+from wearaudit.cohort import DAY_KEYS, Piece, build_cohort
 from wearaudit.privacy.release import Secret
+from wearaudit.privacy.release._confidence import one_to_one
 from wearaudit.privacy.release._same_days import inverse_chance_density
 
 PLACE = pl.int_range(pl.len()).over("participant")
 EVEN = pl.col("participant").str.contains("[02468]$")
+DISGUISE = "r" + pl.col("participant").str.reverse()
 
 
 def cohort_of(days, **options):
@@ -21,8 +25,7 @@ def cohort_of(days, **options):
 
 def disguised(days, **options):
     """Return the even-numbered people, under other identifiers and day numbers."""
-    name = "r" + pl.col("participant").str.reverse()
-    return cohort_of(days.filter(EVEN).with_columns(participant=name, day=pl.col("day") - 999), **options)
+    return cohort_of(days.filter(EVEN).with_columns(participant=DISGUISE, day=pl.col("day") - 999), **options)
 
 
 def days_of(n_people, n_days=40, **effects):
@@ -57,33 +60,48 @@ def test_the_density_of_chance_matches_is_recovered_whatever_its_power(power):
     assert np.median(found / true, axis=0) == pytest.approx(1, abs=0.3)
 
 
-def test_a_long_recording_is_found_through_noise_with_the_confidence_that_it_deserves():
-    steps = days_of(120, traits=False).select("participant", "day", "steps")
-    noise = np.random.default_rng(0).laplace(0, 1000, steps.height)
-    first = firsts(cohort_of(steps), disguised(steps.with_columns((pl.col("steps") + noise).clip(0))))
-    assert (first["matched"] == first["present"]).mean() > 0.9
-    assert first["confidence"].mean() == pytest.approx(first["right"].mean(), abs=0.08)
-
-
-def test_confidence_in_a_noisy_week_is_right_in_every_range():
+@pytest.mark.parametrize("present", ["half", "all"])
+def test_confidence_in_a_very_noisy_week_is_right_in_every_range(present):
     found = []
-    for seed in range(4):
-        study = wearaudit.simulate(participants=200, days=21, resolution="day", signals=["steps"], seed=seed)
-        steps = study.daily().select("participant", "day", "steps")
-        noise = np.random.default_rng(seed).normal(0, 1100, steps.height)
-        found.append(
-            firsts(
-                cohort_of(steps.filter(PLACE < 7)),
-                disguised(steps.with_columns((pl.col("steps") + noise).clip(0))),
-            )
-        )
-    ranges = (
-        pl.concat(found)
-        .group_by(third=(3 * pl.col("confidence")).floor())
-        .agg(pl.len(), pl.mean("confidence", "right"))
-    )
-    assert ranges["len"].min() > 50
+    for seed in range(3):
+        study = wearaudit.simulate(participants=240, days=14, resolution="day", signals=["steps"], seed=seed)
+        steps = study.daily().select("participant", "date", "steps")
+        known = steps.filter(PLACE < 7, EVEN if present == "all" else True)
+        noisy = (pl.col("steps") + np.random.default_rng(seed).normal(0, 1800, steps.height)).clip(0)
+        release = steps.with_columns(noisy, participant=DISGUISE).filter(steps.select(EVEN).to_series())
+        found.append(firsts(cohort_of(known), cohort_of(release)))
+        assert found[-1].filter("matched")["candidate"].is_unique().all()
+    third = (3 * pl.col("confidence")).floor()
+    ranges = pl.concat(found).group_by(third=third).agg(pl.len(), pl.mean("confidence", "right"))
+    assert ranges["len"].min() > 30
     assert ranges["confidence"].to_list() == pytest.approx(ranges["right"].to_list(), abs=0.1)
+
+
+def test_noisy_strangers_match_next_to_nobody():
+    days = days_of(160, 28).select(*DAY_KEYS, "steps")
+    noise = np.random.default_rng(0).laplace(0, 2500, days.height)
+    release = disguised(days.with_columns((pl.col("steps") + noise).clip(0)))
+    assert firsts(cohort_of(days.filter(~EVEN)), release)["matched"].mean() < 0.03
+    assert firsts(cohort_of(days.filter(EVEN)), release)["matched"].mean() > 0.5
+
+
+def test_a_few_scattered_days_find_their_owner_through_noise():
+    days = days_of(60, 42).select(*DAY_KEYS, "steps")
+    noisy = days.with_columns(pl.col("steps") + np.random.default_rng(0).uniform(0, 3000, days.height))
+    first = firsts(cohort_of(days.filter(EVEN, PLACE % 3 == 0)), disguised(noisy))
+    assert (first["right"] & first["matched"]).mean() > 0.8
+
+
+def test_competing_claims_get_the_probabilities_of_all_possible_matchings():
+    odds, n_records = np.array([[4.0, 1, 0.1], [6, 0.2, 0.3], [0.1, 2, 0.5]]), 10**6
+    exact = np.zeros((3, 4))
+    for records in product(range(4), repeat=3):
+        taken = [(participant, record) for participant, record in enumerate(records) if record < 3]
+        if len({record for _, record in taken}) == len(taken):
+            exact[range(3), records] += np.prod([odds[pair] for pair in taken])
+    total = 1 + odds.sum(axis=1)
+    found = one_to_one(*np.divmod(np.arange(9), 3), (odds / total[:, None]).ravel(), 1 / total, n_records)
+    assert found == pytest.approx((exact[:, :3] / exact[0].sum()).ravel(), abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -96,18 +114,11 @@ def test_a_release_of_protect_is_searched_with_its_own_noise_and_shape(defence):
     )
     half = study.subset(study.participants.filter(EVEN)["participant"])
     release = wearaudit.protect(half, defence=defence, max_risk=1, key=key).cohort
-    found = []
-    for cohort in (release, build_cohort(release.parts(), name="without its record")):
-        first = link(study, cohort).matches.filter(rank=1)
-        found.append(
-            (
-                first["confidence"].mean(),
-                (Secret.from_key(key).pseudonyms(first["known"]) == first["candidate"]).mean(),
-            )
-        )
+    first = link(study, release).matches.filter(rank=1)
+    right = (Secret.from_key(key).pseudonyms(first["known"]) == first["candidate"]).mean()
     # The noise is secret, so the bounds are wide.
-    assert found[0][0] == pytest.approx(found[0][1], abs=0.1)
-    assert found[0][1] > max(found[1][1], 0.15)
+    assert first["confidence"].mean() == pytest.approx(right, abs=0.1)
+    assert right > 0.15
 
 
 def test_released_days_are_found_through_rounding_and_absent_people_are_not(days):

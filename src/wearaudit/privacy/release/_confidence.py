@@ -12,13 +12,16 @@ from wearaudit.privacy.release._noisy_days import NoisyDays
 from wearaudit.privacy.release._same_days import SameDays
 
 # The prior of each share of present people whose known days are released. Mostly it is all of them or none.
-_SAME_PERIOD = {1.0: 0.5, 0.9: 0.04, 0.5: 0.03, 0.15: 0.02, 0.03: 0.01, 0.0: 0.4}
+_SAME_PERIOD = {1.0: 0.5, 0.9: 0.04, 0.5: 0.03, 0.15: 0.03, 0.03: 0.03, 0.0: 0.37}
 _BLUR_WIDTHS = (0.3, 2, 8)
 # The shares of known people who may be present, between these edges.
 _PRESENCE_EDGES = np.array([0, 0.01, 0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1])
 # The chance that a record is open to a second claim, because two known recordings are one person's.
 _KNOWN_TWICE = 1e-5
 _ROUNDS = 40
+_FEW, _LIKELY = 0.3, 0.85
+# The variance of people's log ratios across periods, up to which they say nothing of how many are present.
+_WEAK_VARIANCE = 0.25
 
 
 def confidences(
@@ -65,15 +68,15 @@ def confidences(
 def _presences(presence: float, most: float) -> tuple[Floats, Floats]:
     """Return the shares of known people who may be in the release, and the prior of each.
 
-    The prior is a wide beta distribution with the mean `presence`. No share exceeds `most`, at which every
-    record would be a known person's.
+    No share exceeds `most`, at which every record would be a known person's. Below that, the prior is a wide
+    beta distribution with the mean `presence`, as far as that leaves room for doubt.
     """
     most = min(most, 1)
     if presence == 1:
         return np.array([most]), np.ones(1)
-    mass, moment = (np.diff(betainc(presence + k, 1 - presence, most * _PRESENCE_EDGES)) for k in (0, 1))
-    shares = presence * moment / np.maximum(mass, 1e-300)
-    return np.append(shares, most), np.append(mass, max(1 - mass.sum(), 0)) + 1e-300
+    mean = min(presence / most, max(presence, _LIKELY))
+    mass, moment = (np.diff(betainc(mean + k, 1 - mean, _PRESENCE_EDGES)) for k in (0, 1))
+    return most * mean * moment / mass, mass
 
 
 def _weights(
@@ -88,20 +91,24 @@ def _weights(
     blurs = [_ranges_of_blur(totals.shape[1]) for totals in same]
     by_blur = block_diag(*blurs)
     prior_of_blur = np.concatenate([np.full(len(each), 1 / len(each) / len(blurs)) for each in blurs])
-    shares = np.vstack(
-        [np.column_stack([share * by_blur, np.full(len(by_blur), 1 - share)]) for share in _SAME_PERIOD]
+    same_period = np.repeat(list(_SAME_PERIOD), len(by_blur))
+    shares = np.column_stack(
+        [same_period[:, None] * np.tile(by_blur, (len(_SAME_PERIOD), 1)), 1 - same_period]
     )
-    prior = np.concatenate([weight * prior_of_blur for weight in _SAME_PERIOD.values()])
-    if_present = np.column_stack([*same, other]) @ shares.T
+    prior = np.outer(chances, np.kron(list(_SAME_PERIOD.values()), prior_of_blur))
+    # Like habits make a few people seem to have their days there, which does not show that the rest are absent.
+    prior[np.ix_(presences < _FEW * presences.max(), same_period >= 0.5)] *= 1e-3
+    # A weak attacker cannot tell the absent from those that it misses, and its small bias would add up.
+    trust = np.clip(np.log(np.maximum(other, 1e-9)).var() - _WEAK_VARIANCE, 0, 1)
+    if_present, trusted = (np.column_stack([*same, other**power]) @ shares.T for power in (1, trust))
 
-    def likelihoods(presence: float) -> Floats:
-        return np.asarray(np.maximum(presence * if_present + (1 - presence), 1e-100))
+    def likelihoods(presence: float, ratios: Floats) -> Floats:
+        return np.asarray(np.maximum(presence * ratios + (1 - presence), 1e-100))
 
-    evidence = np.array([np.log(likelihoods(presence)).sum(axis=0) for presence in presences])
-    posterior = softmax(evidence + np.log(prior) + np.log(chances)[:, None])
+    evidence = np.array([np.log(likelihoods(presence, trusted)).sum(axis=0) for presence in presences])
     weights, absent = np.zeros((len(other), shares.shape[1])), np.zeros(len(other))
-    for presence, chance in zip(presences, posterior, strict=True):
-        scaled = chance / likelihoods(presence)
+    for presence, chance in zip(presences, softmax(evidence + np.log(prior)), strict=True):
+        scaled = chance / likelihoods(presence, if_present)
         weights += presence * scaled @ shares
         absent += (1 - presence) * scaled.sum(axis=1)
     return weights, absent

@@ -188,4 +188,4 @@ def _rounding_error(sample: Recordings, slider: KnownWindows) -> float:
     """Return the squared distance that rounding hides in a day, within which an exact match may be luck."""
     columns = zip(sample.tracks[DAILY].values.T, slider.scales[DAILY][1], strict=True)
     steps = [np.diff(np.unique(values[np.isfinite(values)])) / scale for values, scale in columns]
-    return max(min((float(step.min()) for step in steps if step.size), default=1.0) ** 2 / 12, 1e-10)
+    return max(min((float(step.min()) for step in steps if step.size), default=1.0) ** 2 / 4, 1e-10)
