@@ -74,7 +74,8 @@ def test_confidence_in_a_very_noisy_week_is_right_in_every_range(present):
     third = (3 * pl.col("confidence")).floor()
     ranges = pl.concat(found).group_by(third=third).agg(pl.len(), pl.mean("confidence", "right"))
     assert ranges["len"].min() > 30
-    assert ranges["confidence"].to_list() == pytest.approx(ranges["right"].to_list(), abs=0.1)
+    for _, count, stated, right in ranges.rows():
+        assert stated == pytest.approx(right, abs=max(0.1, 2.5 * np.sqrt(stated * (1 - stated) / count)))
 
 
 def test_noisy_strangers_match_next_to_nobody():

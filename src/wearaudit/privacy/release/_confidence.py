@@ -19,7 +19,7 @@ _PRESENCE_EDGES = np.array([0, 0.01, 0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 
 # The chance that a record is open to a second claim, because two known recordings are one person's.
 _KNOWN_TWICE = 1e-5
 _ROUNDS = 40
-_FEW, _LIKELY = 0.3, 0.85
+_FEW, _LIKELY = 0.3, 0.92
 # The variance of people's log ratios across periods, up to which they say nothing of how many are present.
 _WEAK_VARIANCE = 0.25
 
@@ -96,7 +96,7 @@ def _weights(
         [same_period[:, None] * np.tile(by_blur, (len(_SAME_PERIOD), 1)), 1 - same_period]
     )
     prior = np.outer(chances, np.kron(list(_SAME_PERIOD.values()), prior_of_blur))
-    # Like habits make a few people seem to have their days there, which does not show that the rest are absent.
+    # Habits alone make a few people's days seem released, which does not show that the rest are absent.
     prior[np.ix_(presences < _FEW * presences.max(), same_period >= 0.5)] *= 1e-3
     # A weak attacker cannot tell the absent from those that it misses, and its small bias would add up.
     trust = np.clip(np.log(np.maximum(other, 1e-9)).var() - _WEAK_VARIANCE, 0, 1)

@@ -31,6 +31,8 @@ _FEWEST_PARTICIPANTS = 6
 _LARGEST_LOG_RATIO = 50
 # A wide normal prior on the slopes, so that a flawless calibration does not give certainty.
 _SLOPE_SPREAD = 5.0
+# What the attacker gains by learning from everyone, and the most that it gains in all.
+_ALL_FOLDS, _MOST_GAIN = 1.2, 1.7
 
 
 def other_days_evidence(
@@ -92,10 +94,15 @@ def _standing(scores: NDArray[np.floating]) -> Floats:
 
 @dataclass(frozen=True)
 class ScoreCalibration:
-    """For each calibrated number of known days, the line from a score's standing to its log ratio."""
+    """For each calibrated number of known days, the line from a score's standing to its log ratio.
+
+    `gallery_days` is the usual length of a record in the calibration, and `record_days` in the release.
+    """
 
     days: Indices
     lines: Floats
+    gallery_days: float
+    record_days: float
 
     @classmethod
     def fit(cls, sample: Recordings, attackers: Sequence[Attacker], n_known: int, seed: int) -> Self:
@@ -111,12 +118,22 @@ class ScoreCalibration:
         trials = held_out_scores(
             sample, np.ones_like(sample.earlier), lengths, attackers, seed=seed, n_probes=_PROBES
         )
-        return cls(np.array(lengths), np.array([_fit(scores, participant) for scores, participant in trials]))
+        lines = np.array([_fit(*trial) for trial in trials])
+        n_days = (np.median(np.bincount(sample.participant, each)) for each in (sample.earlier, None))
+        return cls(np.array(lengths), lines, *map(float, n_days))
 
     def log_ratios(self, scores: Matrix, n_days: Indices) -> Floats:
-        """Return the log likelihood ratios. More days than were calibrated count as the most that were."""
+        """Return the log likelihood ratios.
+
+        The search has more days on both sides than the calibration could spare, so its scores tell records
+        apart better. Their ratios are spread out to match, which leaves each probe's total as it was.
+        """
         lines = np.array([np.interp(n_days, self.days, term) for term in self.lines.T])
-        return np.asarray(np.einsum("tp,tpr->pr", lines, _standing(scores)))
+        logs = np.einsum("tp,tpr->pr", lines, _standing(scores))
+        calibrated = 1 / np.minimum(n_days, self.days[-1]) + 1 / self.gallery_days
+        gain = _ALL_FOLDS * np.sqrt(calibrated / (1 / n_days + 1 / self.record_days))
+        spread = logs * np.minimum(gain, _MOST_GAIN)[:, None]
+        return np.asarray(spread + (logsumexp(logs, axis=1) - logsumexp(spread, axis=1))[:, None])
 
 
 def _fit(scores: Matrix, participant: Indices) -> Floats:

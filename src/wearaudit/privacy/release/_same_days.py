@@ -147,6 +147,8 @@ def same_days_evidence(
     rarity = inverse_chance_density(
         logs, n_values=n_values, n_days=(windows >= 0).sum(axis=1), by_habit=by_habit
     )
+    # Ties show that the values are coarse enough to match exactly by chance.
+    rarity /= np.maximum((logs == logs[:, :1]).sum(axis=1, keepdims=True) - 1, 1)
     # The spread of the log of a chi-squared value. Blurs lie close enough for their densities to merge.
     spread = float(np.sqrt(polygamma(1, length / 2)))
     # At a heavier blur the owner is seldom near the front, and habits tell more.
