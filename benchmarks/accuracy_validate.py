@@ -22,6 +22,7 @@ from wearaudit.stats import Support, auroc
 from wearaudit.transfer import Validation, new_site_auroc, site_rows
 
 DESIGNS = {"20 people, 30 days": (20, 30), "100 people, 30 days": (100, 30), "100 people, 1 row": (100, 1)}
+FLAW_DESIGNS = DESIGNS | {"300 people, 30 days": (300, 30)}
 _COLUMNS = ("participant", "label", "score")
 _OF_TWO_SETS = (
     "auroc_drop",
@@ -39,6 +40,7 @@ FLAWS = {
     "Only the hours worn": ("added_auroc", "wear"),
     "Only the device": ("added_auroc", "device"),
     "The person, and not the day": ("within_person_auroc", None),
+    "The person and not the day, with noise": ("within_person_auroc", None),
 }
 
 
@@ -149,11 +151,11 @@ def flawed(seed: int, n_people: int, n_days: int, flaw: str, forest) -> pl.DataF
     hours, noise = rng.uniform(10, 24, len(who)), rng.normal(size=len(who))
     label, demographic = scored.label, (age - 50) / 30 - 0.4 * female
     known = {"Only the hours worn": (17 - hours) / 3, "Only the device": 2.5 * ring - 1.25}
-    known["The person, and not the day"] = 1.5 * level
+    known |= dict.fromkeys((name for name in FLAWS if "not the day" in name), 1.5 * level)
     if flaw in known:
         label = rng.random(len(who)) < expit(known[flaw])
     scores = known | {
-        "The person, and not the day": 1.5 * level + noise / 10,
+        "The person and not the day, with noise": 1.5 * level + noise / 10,
         "A regression on age and sex": demographic,
         "Age and sex, with noise": demographic + noise / 10,
     }
@@ -181,7 +183,7 @@ def first_findings(n_studies: int) -> Iterator[list]:
     }
     for flaw, wanted in FLAWS.items():
         line = [flaw]
-        for n_people, n_days in DESIGNS.values():
+        for n_people, n_days in FLAW_DESIGNS.values():
             hits = []
             for seed in range(n_studies if n_days > 1 or "day" not in flaw else 0):
                 result = wearaudit.validate(flawed(seed, n_people, n_days, flaw, forest), **columns)
@@ -206,7 +208,7 @@ if __name__ == "__main__":
         "binary-sets": (held, coverage(two_sets, n_studies, numeric=False)),
         "number-sets": (held, coverage(two_sets, n_studies, numeric=True)),
         "new-site": (sites, new_site(n_studies // 2)),
-        "flaws": (["First finding, %", *DESIGNS], first_findings(n_studies // 20)),
+        "flaws": (["First finding, %", *FLAW_DESIGNS], first_findings(n_studies // 20)),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=parts)

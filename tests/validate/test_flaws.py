@@ -85,6 +85,12 @@ def test_a_score_that_knows_the_person_and_not_the_day_comes_first(days, validat
     assert "does not tell a person's positive days" in first_finding(result)
 
 
+def test_a_few_people_show_that_a_score_never_moves_within_them(make_days, validate):
+    days = make_days(20)
+    result = validate(relabelled(days, 1.5 * days["level"]))
+    assert "does not tell a person's positive days" in first_finding(result)
+
+
 def test_a_sound_model_has_no_flaw(make_days, validate):
     for seed in range(20):
         assert not flaws(validate(make_days(30 + 5 * seed, 12, seed), adjust=GROUPS))

@@ -77,4 +77,6 @@ def within_person_auroc(scored: Scored) -> Statistic:
         return Statistic.undefined(np.flatnonzero(mixed))
     outranks = StratumRanks(scored.score, scored.participant).share_below(scored.weight * ~scored.label)
     own = scored.by_participant(np.nan_to_num(outranks) * scored.label) / np.where(mixed, positives, np.inf)
-    return ratio_of_sums(own, mixed)
+    # A score that never moves within anyone gives exactly 0.5, which more participants would not change.
+    is_still = np.allclose(outranks[mixed[scored.participant]], 0.5)
+    return ratio_of_sums(own, mixed, scale="real" if is_still else "share")
