@@ -121,18 +121,18 @@ def test_the_result_does_not_depend_on_where_batches_end(saved, monkeypatch):
 def test_dates_that_could_be_either_way_are_refused_until_the_order_is_given(saved):
     path = saved("id,date\na,01/02/2024\na,02/02/2024\n")
     with pytest.raises(InputError, match="--date-order day-first or --date-order month-first"):
-        read_table(path, dates=["date"])
-    assert read_table(path, dates=["date"], date_order="day-first")["date"][0] == dt.date(2024, 2, 1)
-    assert read_table(path, dates=["date"], date_order="month-first")["date"][0] == dt.date(2024, 1, 2)
+        Table(path).read(dates=["date"])
+    assert Table(path, date_order="day-first").read(dates=["date"])["date"][0] == dt.date(2024, 2, 1)
+    assert Table(path, date_order="month-first").read(dates=["date"])["date"][0] == dt.date(2024, 1, 2)
 
 
 @pytest.mark.parametrize("separator", ";\t")
 def test_a_mark_that_could_be_decimal_or_thousands_is_refused_until_it_is_given(saved, separator):
     path = saved("id;dose\na;1.234\nb;12.500\n".replace(";", separator))
     with pytest.raises(InputError, match="--decimal"):
-        read_table(path, numbers=["dose"])
-    assert read_table(path, numbers=["dose"], decimal=",")["dose"].to_list() == [1234, 12500]
-    assert read_table(path, numbers=["dose"], decimal=".")["dose"].to_list() == [1.234, 12.5]
+        Table(path).read(numbers=["dose"])
+    assert Table(path, decimal=",").read(numbers=["dose"])["dose"].to_list() == [1234, 12500]
+    assert Table(path, decimal=".").read(numbers=["dose"])["dose"].to_list() == [1.234, 12.5]
     assert read_table(saved("id;steps\na;1.234\nb;500\n"))["steps"].to_list() == [1234, 500]
 
 
@@ -239,7 +239,7 @@ def test_rows_keep_their_order_and_numbers_when_a_batch_is_split_on_threads(save
 
 def test_a_refusal_counts_empty_lines_among_the_rows(saved):
     with pytest.raises(InputError, match="row 4 of column 'steps'"):
-        read_table(saved("id,steps\na,1\n\nb,many\n"), numbers=["steps"])
+        Table(saved("id,steps\na,1\n\nb,many\n")).read(numbers=["steps"])
 
 
 def test_identifiers_that_a_spreadsheet_rounded_are_refused(saved):
@@ -274,7 +274,7 @@ def test_another_code_page_is_refused_until_it_is_named(saved, word, encoding):
     path = saved(f"id,town\na,{word}\nb,x\n".encode(encoding))
     with pytest.raises(InputError, match="--encoding"):
         read_table(path)
-    assert read_table(path, encoding=encoding)["town"][0] == word
+    assert Table(path, encoding=encoding).read(text=["town"])["town"][0] == word
 
 
 def test_western_text_is_not_taken_for_another_code_page(saved):

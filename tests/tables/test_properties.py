@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from wearaudit.errors import InputError
 from wearaudit.groups import canonical_values
-from wearaudit.tables import Table, read_table
+from wearaudit.tables import Table
 
 moments = st.datetimes(dt.datetime(1970, 1, 1), dt.datetime(2068, 1, 1)).map(
     lambda t: t.replace(microsecond=0)
@@ -94,7 +94,7 @@ def test_quoted_text_comes_back_under_any_separator(tmp_path_factory, notes, sep
         csv.writer(file, delimiter=separator).writerows(
             [("id", "note", "n"), *(("p", note, 1) for note in notes)]
         )
-    assert read_table(path, text=["note"])["note"].to_list() == notes
+    assert Table(path).read(text=["note"])["note"].to_list() == notes
 
 
 @given(
@@ -118,4 +118,4 @@ def test_a_piece_of_the_file_may_end_inside_any_quoted_text(tmp_path_factory, no
         csv.writer(file).writerows(row if last else row[::-1] for row in rows)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("wearaudit.tables._delimited.MAX_LINE", 40)
-        assert read_table(path, text=["note"])["note"].to_list() == notes
+        assert Table(path).read(text=["note"])["note"].to_list() == notes

@@ -24,9 +24,10 @@ class WearSummary:
     ----------
     totals
         ``span`` (days from the first record to the last) and ``valid`` (days on which the main signal
-        meets its wear rule); ``movement``, and for steps ``steps`` and ``steps_squared``, summed over valid
-        days; ``wear_minutes`` and ``nonwear_minutes`` where a study has both; for a task the number of
-        ``outcomes``, of those with signals to read (``windows``), and the sums ``outcome`` and
+        meets its wear rule); ``worn``, which is ``valid`` but by their own signal of movement for those
+        whose device lacks the main one; ``movement``, and for steps ``steps`` and ``steps_squared``, summed
+        over valid days; ``wear_minutes`` and ``nonwear_minutes`` where a study has both; for a task the
+        number of ``outcomes``, of those with signals to read (``windows``), and the sums ``outcome`` and
         ``outcome_squared``.
     present
         For each daily signal, the days with a value.
@@ -86,6 +87,11 @@ def _of_bucket(bucket: Bucket, *, problem: Problem | None, rules: WearRules) -> 
         keys = ["participant", "day"]
         valid = daily.join(valid_days(bucket, signal, rules), on=keys, how="semi", maintain_order="left")
         totals["valid"] = total(worn := participant_rows(valid, participants))
+        totals["worn"], measured = totals["valid"], total(participant, daily[signal].is_not_null()) > 0
+        for other in (name for name in MOVEMENT if name in signals and not measured.all()):
+            n_valid = total(participant_rows(valid_days(bucket, other, rules), participants))
+            totals["worn"] = np.where(measured, totals["worn"], n_valid)
+            measured |= n_valid > 0
         if signal in MOVEMENT:
             totals["movement"] = total(worn, valid[signal].to_numpy())
         if signal == "steps":

@@ -1,9 +1,10 @@
 """Tables that people saved: CSV in any dialect, spreadsheets, Parquet and frames."""
 
+from wearaudit.tables._cells import STRAY_LINES
 from wearaudit.tables._codes import SMALL_CODES, missing_codes
 from wearaudit.tables._columns import check_conventions
 from wearaudit.tables._damage import BadCellError, DamagedTableError
-from wearaudit.tables._identifiers import identifier_reason, identifier_reason_by_name
+from wearaudit.tables._identifiers import NEARLY_UNIQUE, identifier_reason, identifier_reason_by_name
 from wearaudit.tables._names import column_key, find_column, match_column, snake_name
 from wearaudit.tables._numbers import NO_NUMBER
 from wearaudit.tables._table import Table, TableSource, is_table, read_table
@@ -26,8 +27,10 @@ __all__ = [
     "MINUTE_MS",
     "MISSING",
     "MONTHS",
+    "NEARLY_UNIQUE",
     "NO_NUMBER",
     "SMALL_CODES",
+    "STRAY_LINES",
     "UNANSWERED",
     "YES_NO",
     "BadCellError",

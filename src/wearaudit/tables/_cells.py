@@ -20,6 +20,7 @@ from wearaudit.tables._layout import FOOTER_ROWS, find_footer, may_end_in_footer
 from wearaudit.tables._statistical import READERS, StatisticalFile
 from wearaudit.tables._workbook import Workbook
 
+STRAY_LINES = "lines with a single field, such as remarks or a cut line"
 BATCH_CELLS = 4_000_000
 _WIDE = 4000
 _HEAD_CELLS = 20_000
@@ -124,9 +125,7 @@ class Cells:
             left_out.update(self._footer.values())
             held = [batch.filter(~pl.nth(0).is_in(list(self._footer))) for batch in held]
         yield from held
-        left_out["lines with a single field, such as remarks or a cut line"] = getattr(
-            self._source, "n_stray_lines", 0
-        )
+        left_out[STRAY_LINES] = getattr(self._source, "n_stray_lines", 0)
         self.left_out = dict(+left_out)
 
     @property

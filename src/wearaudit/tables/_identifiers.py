@@ -9,6 +9,8 @@ from wearaudit.tables._names import snake_name
 from wearaudit.tables._times import MONTHS, numeric_times
 from wearaudit.tables._values import as_text
 
+NEARLY_UNIQUE = "nearly unique values"
+
 _NAMED = {
     "names": (
         r"(\w+_)?((first|last|full|given|family|middle|maiden|nick|user|sur|fore|f|l)_?names?|initials)(_\w+)?"
@@ -72,7 +74,7 @@ def identifier_reason(values: pl.Series) -> str | None:
             return None
         numbers = filled.cast(pl.Float64)
         coded = (numbers >= 10_000).all() or re.search(r"(^|_)(id|no|number|code|index)$", name)
-        return "nearly unique values" if coded and (numbers % 1 == 0).all() else None
+        return NEARLY_UNIQUE if coded and (numbers % 1 == 0).all() else None
     # The start of a long text shows its kind, and bounds the time that the patterns take.
     counts = Counter(text for text in as_text(filled).to_list() if text)
     for reason, pattern in _SHAPED.items():
@@ -81,4 +83,4 @@ def identifier_reason(values: pl.Series) -> str | None:
     # The answers of a questionnaire can be long as well, but people share them.
     if sum(count == 1 and len(text.split()) >= 6 for text, count in counts.items()) > 0.3 * len(filled):
         return "free text"
-    return "nearly unique values" if nearly_unique and (name != "device" or n_distinct > 20) else None
+    return NEARLY_UNIQUE if nearly_unique and (name != "device" or n_distinct > 20) else None

@@ -29,10 +29,10 @@ _NAME = re.compile(r"sum|m(ax|in)|sd|n", re.IGNORECASE)
 _FIGURE = re.compile(r"[-+(]?\d[\d.,' ]*(e[-+]?\d+)?([%)]| ?[-(±].{1,12})?|-+|na|nan|n/a|#.*", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"[*†#].*|\D+: .*|(\S+\s+){4}.*", re.DOTALL)
 
-Cells = Sequence[str | None]
+_Row = Sequence[str | None]
 
 
-def find_header(rows: Sequence[Cells], name: str) -> tuple[int, int]:
+def find_header(rows: Sequence[_Row], name: str) -> tuple[int, int]:
     """Return the position of the header among a table's first rows, and of the first data row.
 
     The header is the first row that names every column in regular use. The first column may
@@ -113,7 +113,7 @@ def _stands_apart(row: list[str], above: list[list[str]]) -> bool:
     return False
 
 
-def named_columns(header: Cells) -> dict[int, str]:
+def named_columns(header: _Row) -> dict[int, str]:
     """Return the columns that have a name, by position. Row indices have none."""
     names = {i: " ".join((cell or "").strip(' "').split()) for i, cell in enumerate(header)}
     # Polars takes a name between ^ and $ for a pattern.
@@ -124,7 +124,7 @@ def named_columns(header: Cells) -> dict[int, str]:
     }
 
 
-def _holds_data(row: Cells) -> bool:
+def _holds_data(row: _Row) -> bool:
     cells = [cell.strip() for cell in row if cell and cell.strip()]
     numbers = [cell for cell in cells if re.fullmatch(r"[-+]?\d[\d.,:/ T-]*", cell)]
     # pandas names the columns of an array 0, 1, 2.

@@ -217,47 +217,19 @@ class Table:
         return pl.DataFrame(columns)
 
 
-def read_table(
-    source: TableSource,
-    *,
-    text: Sequence[str] = (),
-    numbers: Sequence[str] = (),
-    dates: Sequence[str] = (),
-    date_order: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-) -> pl.DataFrame:
-    """Read a whole table, however it was saved.
-
-    Columns keep the table's own names and order; `find_column` finds them again.
-
-    Parameters
-    ----------
-    source
-        As for `Table`.
-    text, numbers, dates
-        Columns that must exist and be of that kind. Identifiers belong in `text`. Any other
-        column becomes numbers or booleans if all its values are, and otherwise text.
-    date_order, decimal, encoding
-        As for `Table`.
+def read_table(source: TableSource) -> pl.DataFrame:
+    """Read a whole table. A column becomes numbers or booleans if all its values are, and otherwise text.
 
     Examples
     --------
-    >>> read_table(pl.DataFrame({"ID": ["007"], "Score": ["0,25"]}), text=["id"]).row(0)
+    >>> read_table(pl.DataFrame({"ID": ["007"], "Score": ["0,25"]})).row(0)
     ('007', 0.25)
     """
-    table = Table(source, date_order=date_order, decimal=decimal, encoding=encoding)
-    text, numbers, dates = (
-        [find_column(table.columns, name, table=table.name) for name in names]
-        for names in (text, numbers, dates)
-    )
-    typed = {*text, *numbers, *dates}
-    others = [name for name in table.columns if name not in typed]
-    frame = table.read(text=text, numbers=numbers, dates=dates, inferred=others)
-    read = set(frame.columns)
+    table = Table(source)
+    frame = table.read(inferred=table.columns)
     if frame.is_empty():
         raise InputError(f"{table.name} has column names but no rows.")
-    return frame[[name for name in table.columns if name in read]]
+    return frame
 
 
 def is_table(name: str) -> bool:

@@ -7,7 +7,7 @@ from itertools import product
 import polars as pl
 
 from wearaudit.cohort import Cohort, GroupedCohort
-from wearaudit.groups import as_labels, parse_band, usual_attribute, usual_label
+from wearaudit.groups import SEXES, as_labels, parse_band, usual_attribute, usual_label
 from wearaudit.populations import Match, Population, age_span
 from wearaudit.stats import Estimate, Row, Skipped, wilson_interval
 from wearaudit.transfer._scored import Keys
@@ -15,7 +15,6 @@ from wearaudit.transfer._scored import Keys
 SECTION = "transfer.demographics"
 DEMOGRAPHICS = ("age", "sex", "ethnicity")
 _DECADES = (30, 40, 50, 60, 70, 80)
-_SEXES = ("female", "male")
 
 
 def demographic_columns(cohort: Cohort) -> dict[str, str]:
@@ -61,7 +60,7 @@ def _pyramid(match: Match, sex: pl.Series, population: Population, ages: tuple[f
         return []
     labels = as_labels(sex)
     labels = labels.replace({label: usual_label(label) for label in labels.drop_nulls().unique()})
-    unknown = match.groups.is_null() | ~labels.is_in(_SEXES).fill_null(False)
+    unknown = match.groups.is_null() | ~labels.is_in(SEXES).fill_null(False)
     total = population.pyramid.count(*ages)
     return [
         (
@@ -70,7 +69,7 @@ def _pyramid(match: Match, sex: pl.Series, population: Population, ages: tuple[f
             ((match.groups == group) & (labels == name)).set(unknown, None),
             population.pyramid.count(max(low, ages[0]), min(high, ages[1]), name) / total,
         )
-        for (group, (low, high)), name in product(spans.items(), _SEXES)
+        for (group, (low, high)), name in product(spans.items(), SEXES)
     ]
 
 

@@ -374,3 +374,10 @@ def test_the_bias_audit_finds_the_group_that_takes_the_device_off(read):
     gap = rows.filter(metric="nonwear_share_difference", attribute="sex").row(0, named=True)
     assert abs(gap["value"]) == pytest.approx(300 / 1440, abs=0.04)
     assert (gap["verdict"], gap["finding"]) == ("outside", True)
+
+
+def test_a_group_with_another_make_does_not_seem_to_wear_it_less(read):
+    files = {"participants.csv": "id,sex\n" + "".join(f"p{n},{'FM'[n % 2]}\n" for n in range(12))}
+    files |= {f"p{n}.csv": (actilife if n % 2 else awd)(counts(seed=n)) for n in range(12)}
+    rows = wearaudit.audit(read(files), only="bias", config={"bias": {"models": ["boosted"]}}).estimates
+    assert rows.filter(metric="valid_day_share_difference", attribute="sex")["value"].to_list() == [0]

@@ -13,7 +13,7 @@ from wearaudit._arrays import Codes
 from wearaudit.errors import InputError
 from wearaudit.groups import as_labels, canonical_values, groups_of, named_group, standing_out, usable_cuts
 from wearaudit.stats import participant_codes
-from wearaudit.tables import identifier_reason, match_column, read_table
+from wearaudit.tables import NEARLY_UNIQUE, identifier_reason, match_column, read_table
 
 MOST_GROUPS = 200
 _FEW = 12
@@ -161,7 +161,7 @@ def _labels(values: pl.Series) -> list[str]:
 def _refuse_identifier(values: pl.Series, participants: pl.Series, min_group: int) -> None:
     reason = identifier_reason(values)
     # A handful of rare labels is an ordinary small study, and pooling hides them.
-    if reason == "nearly unique values" and min_group > 1 and len(_labels(values)) <= _FEW:
+    if reason == NEARLY_UNIQUE and min_group > 1 and len(_labels(values)) <= _FEW:
         reason = None
     if values.dtype == participants.dtype == pl.String:
         labels = _labels(values)

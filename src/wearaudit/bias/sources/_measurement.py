@@ -43,12 +43,12 @@ def measurement(study: Study, wear: WearSummary) -> Iterator[Row]:
 def _gaps(study: Study, wear: WearSummary) -> Iterator[tuple[Gap, dict[str, Any]]]:
     totals, ones = wear.totals, np.ones(wear.totals.height)
     if signal := main_signal(study.cohort.daily_signals):
-        share = study.mean(totals["valid"], totals["span"], "share")
+        share = study.mean(totals["worn"], totals["span"], "share")
         claim = Claim("better", "More of the days meet the wear rule")
         yield Gap("valid_day_share", share, "difference", claim), {"signal": signal}
         claim = Claim("better", "There are more valid days a person")
         yield (
-            Gap("valid_days", study.mean(totals["valid"], ones, "positive"), "ratio", claim),
+            Gap("valid_days", study.mean(totals["worn"], ones, "positive"), "ratio", claim),
             {"signal": signal},
         )
     for signal in wear.hours.columns:

@@ -23,7 +23,7 @@ from wearaudit.readers._saved import SavedTables
 from wearaudit.readers._source import Source
 from wearaudit.readers.devices._recording import READING_SCHEMA, IntradayRows, Recording
 from wearaudit.readers.plain import declared_parts
-from wearaudit.tables import DamagedTableError, Table, sheet_as_csv
+from wearaudit.tables import STRAY_LINES, DamagedTableError, Table, sheet_as_csv
 
 Value = TypeVar("Value")
 
@@ -128,7 +128,7 @@ def _as_csv(file: File, encoding: str | None) -> File:
 
 def _count(recording: Recording, file: File, left_out: Mapping[str, int]) -> None:
     recording.dropped.update(left_out)
-    if any("cut line" in reason for reason in left_out):
+    if STRAY_LINES in left_out:
         _LOG.warning("%r has a line with a single field, and may be cut short.", str(file.path))
 
 
