@@ -15,13 +15,20 @@ MAX_LINES = 30
 _PERFORMANCE = (
     "auroc",
     "r2",
+    "calibration_ratio",
     "calibration_slope",
     "mean_error",
+    "lower_limit_of_agreement",
+    "upper_limit_of_agreement",
     "average_precision",
     "error_rate",
     "true_positive_rate",
     "false_positive_rate",
+    "true_negative_rate",
+    "positive_predictive_value",
+    "negative_predictive_value",
 )
+_TRANSFER = ("auroc_drop", "r2_drop", "new_site_auroc", "new_site_r2")
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ def card_of(rows: Sequence[Record], findings: Sequence[Finding]) -> Card:
         use=_answers(rows, "bias.deployment"),
         composition=_table(data, lambda row: row["metric"] == "participants"),
         performance=_table(model, lambda row: row["metric"] in _PERFORMANCE and _is_overall(row)),
-        transfer=_table(model, lambda row: row["metric"] == "auroc_drop"),
+        transfer=_table(model, lambda row: row["metric"] in _TRANSFER),
         data_findings=[found for found in findings if metric_of(found.row).origin == "data"],
         model_findings=[found for found in findings if metric_of(found.row).origin != "data"],
     )
@@ -75,7 +82,8 @@ def _answers(rows: Sequence[Record], section: str) -> list[str]:
 
 
 def _is_overall(row: Record) -> bool:
-    return row["attribute"] is row["reference"] is None and row["target"] in (None, row["study"])
+    is_home = row["target"] in (None, row["study"]) and row["section"] != "transfer.periods"
+    return row["attribute"] is row["reference"] is None and is_home
 
 
 def _table(rows: Sequence[Record], wanted: Callable[[Record], bool]) -> TextTable | None:

@@ -1,6 +1,6 @@
 """The table of participants' characteristics, with a column for each study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from wearaudit.report._figures import grouped
 from wearaudit.report._findings import is_crossed
@@ -40,11 +40,20 @@ def characteristics_of(results: Sequence[Result]) -> TextTable | None:
             while any(cells[key] != text for key, text in studies.get(name, {}).items() if key in cells):
                 name += "'"
             studies[name] = studies.get(name, {}) | cells
-    lines = sorted(places, key=places.__getitem__)
-    columns = {
-        f"{name} ": [cells.get(line, "not measured") for line in lines] for name, cells in studies.items()
-    }
+    # Studies may band an attribute differently, and its groups still stand together.
+    topics = list(dict.fromkeys(map(_topic, sorted(places, key=places.__getitem__))))
+    lines = sorted(places, key=lambda line: topics.index(_topic(line)))
+    columns = {f"{name} ": [_cell(line, cells) for line in lines] for name, cells in studies.items()}
     return TextTable({"Characteristic": lines} | columns, "", 0) if lines else None
+
+
+def _topic(line: str) -> str:
+    """Return the attribute of a group's line, or any other line whole."""
+    return line.partition(": ")[0]
+
+
+def _cell(line: str, cells: Mapping[str, str]) -> str:
+    return cells.get(line, "not a group here" if _topic(line) in map(_topic, cells) else "not measured")
 
 
 def _groups(rows: Sequence[Record]) -> dict[str, str]:
@@ -69,7 +78,10 @@ def _groups(rows: Sequence[Record]) -> dict[str, str]:
 
 
 def _means(rows: Sequence[Record]) -> dict[str, str]:
-    overall = (row for row in rows if row["attribute"] is row["condition"] is row["target"] is None)
+    overall = [row for row in rows if row["attribute"] is row["condition"] is row["target"] is None]
+    if any(row["metric"] == "mean_steps" for row in overall):
+        # That mean is of valid days, and a second one of all days would seem to contradict it.
+        overall = [row for row in overall if (row["metric"], row["signal"]) != ("daily_mean", "steps")]
     cells = {}
     for row in overall:
         if row["metric"] in _MEANS:

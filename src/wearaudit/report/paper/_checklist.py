@@ -6,6 +6,7 @@ The items and their numbers are those of Collins et al. (2024), BMJ 385, e078378
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from wearaudit.catalogue import SUBGROUP
 from wearaudit.report._flow import flows_of
 from wearaudit.report._inputs import obstacles
 from wearaudit.report._lookup import Record
@@ -115,8 +116,9 @@ def _measured(result: Result, overview: Overview) -> list[tuple[str, str]]:
     records = result.records()
     rows = [row for row in records if row["value"] is not None]
     overall = [row for row in rows if row["section"] == "performance.overall"]
+    gaps = (row for row in rows if row["section"] in ("bias.predictions", "bias.aggregation"))
     compared = [
-        row for row in rows if row["section"] in ("bias.predictions", "bias.aggregation") and row["reference"]
+        row for row in gaps if row["reference"] and not row["condition"] and row["attribute"] != SUBGROUP
     ]
     answers = {
         reply.topic: " ".join(reply.sentence.split())
@@ -137,12 +139,7 @@ def _measured(result: Result, overview: Overview) -> list[tuple[str, str]]:
         ("11", flows and "The flow diagram gives each reason for exclusion."),
         ("12c", _named("The models were {}.", overall, "model")),
         ("12e", _named("The measures were {}.", overall, "metric")),
-        (
-            "14",
-            _named(
-                "Groups were compared by {}.", [row for row in compared if not row["condition"]], "attribute"
-            ),
-        ),
+        ("14", _named("Groups were compared by {}.", compared, "attribute")),
         ("20a", flows and "The flow diagram gives the number of people at each step."),
         (
             "20b",

@@ -37,7 +37,7 @@ _PLOT_WIDTH = 380
 
 
 class _Entry(NamedTuple):
-    """A table with its caption, and the drawing of it if there is one."""
+    """A table with its caption, and the drawing of it if there is one, with how to read that."""
 
     name: str
     title: str
@@ -45,6 +45,7 @@ class _Entry(NamedTuple):
     table: TextTable
     frame: pl.DataFrame
     spec: Spec | None = None
+    reading: str = ""
 
 
 def write_paper(results: Sequence[Result], out: Path) -> Path:
@@ -156,9 +157,12 @@ def _entries(rows: Sequence[Record], overview: Overview) -> Iterator[_Entry]:
         if exhibit.drawing is not None:
             width = max(_PLOT_WIDTH, exhibit.drawing.spec.get("usermeta", {}).get("maxWidth", 0) - 200)
             drawn = exhibit.drawing.spec | {"title": exhibit.heading, "width": width}
-        caption = _caption(exhibit.setting and f"{exhibit.setting}.", chart.reading, exhibit.warning, origin)
+        of_table, of_drawing = ("", chart.reading) if chart.is_drawn else (chart.reading, "")
+        caption = _caption(exhibit.setting and f"{exhibit.setting}.", of_table, exhibit.warning, origin)
         name = f"{place:03}-{'-'.join(words)[:80]}"
-        yield _Entry(name, chart.title, caption, table_of(figure.rows), _frame(figure.rows), drawn)
+        yield _Entry(
+            name, chart.title, caption, table_of(figure.rows), _frame(figure.rows), drawn, of_drawing
+        )
 
 
 def _caption(*sentences: str) -> str:

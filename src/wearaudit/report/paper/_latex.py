@@ -19,7 +19,7 @@ def latex_table(table: TextTable, caption: str) -> str:
     notes = list(dict.fromkeys(filter(None, table.columns.get("Note", ()))))
     first, *others = columns
     for at, note in enumerate(table.columns.get("Note", ())):
-        columns[first][at] += rf"\textsuperscript{{{notes.index(note) + 1}}}" if note else ""
+        columns[first][at] += rf"\textsuperscript{{({notes.index(note) + 1})}}" if note else ""
     lines = [
         r"% Needs \usepackage{booktabs,longtable}.",
         r"\begingroup\footnotesize\tabcolsep=3pt\emergencystretch=3em",
@@ -28,8 +28,11 @@ def latex_table(table: TextTable, caption: str) -> str:
         names = [first, *others[start : start + _MOST_COLUMNS]]
         widths = [_width([name, *table.columns[name]], _LABEL if name == first else _CELL) for name in names]
         title = r"\caption*{Continued.}" if start else rf"\caption{{{_breakable(caption)}}}"
+        lines += [r"\addtocounter{table}{-1}"] if start else []
         lines += _longtable({name: columns[name] for name in names}, widths, title)
-    lines += [rf"\noindent\textsuperscript{{{at}}}{_breakable(note)}\par" for at, note in enumerate(notes, 1)]
+    lines += [
+        rf"\noindent\textsuperscript{{({at})}}{_breakable(note)}\par" for at, note in enumerate(notes, 1)
+    ]
     return "\n".join([*lines, r"\endgroup", ""])
 
 
