@@ -125,9 +125,9 @@ class Interpreter:
         if values.dtype not in (pl.String, pl.Categorical, pl.Enum):
             return values
         values = values.cast(pl.String)
-        sample = values.head(100).drop_nulls()
-        numeric = not any(map(_is_word, sample.head(3).to_list())) and (
-            sample.cast(pl.Float64, strict=False).null_count() == 0
+        sample = values.slice(0, 100)
+        numeric = not any(map(_is_word, filter(None, sample.to_list()))) and (
+            sample.cast(pl.Float64, strict=False).null_count() == sample.null_count()
             or _numbers.tidy_numerals(sample).str.contains(r"(?i)^([-+\d.,' e]+|-?inf(inity)?)$").all()
         )
         # Leading zeros and more digits than a float holds mark a code, not a quantity.
@@ -139,7 +139,7 @@ class Interpreter:
             if numbers is not None and numbers.null_count() == numerals.null_count():
                 return numbers.fill_nan(None)
         text = as_text(values, missing=MISSING)
-        if all(cell is None or cell.lower() in ("true", "false") for cell in text.unique()):
+        if all(cell is None or cell.lower() in ("true", "false") for cell in text):
             return text.str.to_lowercase() == "true"
         return text
 

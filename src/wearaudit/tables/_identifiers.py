@@ -60,7 +60,7 @@ def identifier_reason(values: pl.Series) -> str | None:
         return "dates"
     if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
         return "free text"
-    filled = values.drop_nulls()
+    filled = values.drop_nulls() if values.has_nulls() else values
     n_distinct = filled.n_unique()
     nearly_unique = n_distinct > (0.5 if len(filled) >= 40 else 0.8) * len(filled) and n_distinct > 3
     if values.dtype.is_numeric():

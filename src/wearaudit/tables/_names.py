@@ -53,6 +53,7 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+@lru_cache(maxsize=65_536)
 def snake_name(name: str) -> str:
     """Return a name as a cohort spells it, so that two spellings give one column.
 

@@ -191,10 +191,12 @@ class Table:
         ]
 
     def _interpret(self, cells: pl.DataFrame, kinds: list[tuple[str, str, str]]) -> pl.DataFrame:
-        columns = {}
-        plain = self._interpreter.plain_numbers([cells[name] for kind, _, name in kinds if kind == "numbers"])
+        columns, by_name = {}, cells.to_dict()
+        plain = self._interpreter.plain_numbers(
+            [by_name[name] for kind, _, name in kinds if kind == "numbers"]
+        )
         for kind, ours, theirs in kinds:
-            values = cells[theirs]
+            values = by_name[theirs]
             if kind == "inferred":
                 columns[ours] = self._interpreter.inferred(values)
             elif kind == "raw":

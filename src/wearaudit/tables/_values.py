@@ -16,6 +16,7 @@ _DECLINED = (
     "unable to obtain|patient declined to answer"
 )
 UNANSWERED = ["", *_DECLINED.split("|")]
+_FEW_CELLS = 1000
 _BETWEEN_WORDS = re.compile(r"([^\W\d_])[\s_/,:.'-]+([^\W\d_])")
 
 
@@ -53,7 +54,8 @@ def _trimmed(cell: str) -> str:
 
 def _mapped(text: pl.Series, change: Callable[[str], str | None]) -> pl.Series:
     """Change each distinct text. A column has few, and one step in Polars costs more than they do."""
-    changes = {old: new for old in text.unique().to_list() if old is not None and (new := change(old)) != old}
+    distinct = set((text.unique() if len(text) > _FEW_CELLS else text).to_list())
+    changes = {old: new for old in distinct if old is not None and (new := change(old)) != old}
     return text.replace(changes) if changes else text
 
 

@@ -90,10 +90,11 @@ def _without_word_codes(
     texts = [c for c in columns if cells[c.name].dtype == pl.String and c.stated.missing is None]
     if not texts:
         return cells, []
-    text = pl.col([column.name for column in texts]).str.strip_chars()
-    sure = any(cells.select(text.is_in(_SURE_CODES).any()).row(0))
-    words = (*_SURE_CODES, *_LIKELY_CODES) if sure else ()
-    suspects = cells.select(text.is_in([*words, *_NEGATIVE_CODES]).any()).row(0)
+    # The columns are joined end to end, since an expression for each of thousands would be slow.
+    text = pl.concat(cells[column.name] for column in texts).rechunk().str.strip_chars()
+    words = (*_SURE_CODES, *_LIKELY_CODES) if text.is_in(_SURE_CODES).any() else ()
+    is_suspect = text.is_in([*words, *_NEGATIVE_CODES]).fill_null(False)
+    suspects = map(any, is_suspect.to_numpy().reshape(len(texts), cells.height))
     found: dict[str, None] = {}
     for column in (column for column, suspect in zip(texts, suspects, strict=True) if suspect):
         values = set(cells[column.name].drop_nulls().str.strip_chars()) - set(column.stated.values.values())
