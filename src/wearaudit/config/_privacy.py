@@ -8,13 +8,13 @@ from wearaudit.config._base import Settings
 from wearaudit.config._release import ReleaseSettings
 from wearaudit.config._synthesis import SynthesisSettings
 
-ThesisNetwork = Literal["dense_then_flatten", "flatten_then_dense", "koch"]
+ThesisDesign = Literal["dense_then_flatten", "flatten_then_dense", "koch"]
 
 
 class ThesisSettings(Settings):
     """The Siamese networks of Svensen (2020), which take minutes to hours on a CPU."""
 
-    networks: tuple[ThesisNetwork, ...] = Field(
+    networks: tuple[ThesisDesign, ...] = Field(
         (),
         description='Networks to train: "dense_then_flatten" (the best of the thesis), "flatten_then_dense" '
         'and "koch", which needs over 10 GiB of memory.',

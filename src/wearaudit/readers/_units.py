@@ -6,9 +6,9 @@ import polars as pl
 
 from wearaudit.cohort import SIGNALS
 
-Quantity = Literal["kg", "cm", "m", "kcal", "minutes", "count", "count/min", "ms", "%", "mg"]
+StoredUnit = Literal["kg", "cm", "m", "kcal", "minutes", "count", "count/min", "ms", "%", "mg"]
 
-_FACTORS: dict[Quantity, dict[str, float]] = {
+_FACTORS: dict[StoredUnit, dict[str, float]] = {
     "kg": {"kg": 1, "g": 1e-3, "lb": 0.45359237, "st": 6.35029318},
     "cm": {"cm": 1, "mm": 0.1, "m": 100, "in": 2.54, "ft": 30.48},
     "m": {"m": 1, "km": 1000, "cm": 0.01, "mi": 1609.344, "yd": 0.9144, "ft": 0.3048},
@@ -20,7 +20,7 @@ _FACTORS: dict[Quantity, dict[str, float]] = {
     "%": {"%": 1, "fraction": 100},
     "mg": {"mg": 1, "g": 1000, "m/s2": 1000 / 9.80665},
 }
-_QUANTITY_OF_UNIT: dict[str, Quantity] = {
+_QUANTITY_OF_UNIT: dict[str, StoredUnit] = {
     "min": "minutes",
     "m": "m",
     "kcal": "kcal",
@@ -80,7 +80,7 @@ def in_our_unit(value: pl.Expr, unit: str, signal: str) -> pl.Expr:
     return value
 
 
-def convert(value: pl.Expr, unit: pl.Expr | str, to: Quantity) -> pl.Expr:
+def convert(value: pl.Expr, unit: pl.Expr | str, to: StoredUnit) -> pl.Expr:
     """Convert values from a named unit, or from each row's own. An unknown unit gives null.
 
     Examples

@@ -51,10 +51,10 @@ def demographic_rows(cohort: GroupedCohort, populations: Sequence[Population]) -
 
 
 # A group, the sex within it if any, who is in it (null where that is unknown), and the population's share.
-Cell = tuple[str, str | None, pl.Series, float]
+_Share = tuple[str, str | None, pl.Series, float]
 
 
-def _pyramid(match: Match, sex: pl.Series, population: Population, ages: tuple[float, float]) -> list[Cell]:
+def _pyramid(match: Match, sex: pl.Series, population: Population, ages: tuple[float, float]) -> list[_Share]:
     spans = {group: span for group in match.shares if (span := parse_band(group))}
     if population.pyramid is None or len(spans) < len(match.shares):
         return []
@@ -74,7 +74,11 @@ def _pyramid(match: Match, sex: pl.Series, population: Population, ages: tuple[f
 
 
 def _share_rows(
-    cells: Sequence[Cell], counted: pl.Series, drawn: set[tuple[str, str | None]], population: str, keys: Keys
+    cells: Sequence[_Share],
+    counted: pl.Series,
+    drawn: set[tuple[str, str | None]],
+    population: str,
+    keys: Keys,
 ) -> Iterator[Estimate]:
     for group, sex, member, share in cells:
         named: Keys = keys | {"group": group, "condition": sex}

@@ -14,7 +14,7 @@ from wearaudit._arrays import Flags, Indices, Matrix
 from wearaudit.errors import InputError
 from wearaudit.privacy.attack._descriptors import coarsen
 from wearaudit.privacy.attack._recordings import Recordings, Track, participant_means
-from wearaudit.privacy.attack._scorers import Density, NearestMean, RankedCosine, Scorer, WhitenedCosine
+from wearaudit.privacy.attack._scorers import Density, Embedder, NearestMean, RankedCosine, WhitenedCosine
 
 Tower = Callable[[Matrix], Matrix]
 Fit = Callable[[Matrix, Indices], Callable[[Matrix], ArrayLike]]
@@ -35,8 +35,8 @@ class ScoringMethod:
     """
 
     name: str
-    fit_daily: Callable[[Matrix, Indices], Scorer] = field(compare=False)
-    fit_intraday: Callable[[Matrix, Indices], Scorer] = field(compare=False)
+    fit_daily: Callable[[Matrix, Indices], Embedder] = field(compare=False)
+    fit_intraday: Callable[[Matrix, Indices], Embedder] = field(compare=False)
     inputs: Callable[[Track], Matrix | None] = field(compare=False)
     share: float = 1.0
 
@@ -112,7 +112,7 @@ def checked_attackers(attackers: Attacker | Iterable[Attacker]) -> tuple[Attacke
     return attackers
 
 
-def _fit_embedding(name: str, fit: Fit, days: Matrix, participant: Indices) -> Scorer:
+def _fit_embedding(name: str, fit: Fit, days: Matrix, participant: Indices) -> Embedder:
     embed = fit(days, participant) if len(days) else np.zeros_like
     return NearestMean(partial(_embedded, name, embed, np.size(embed(days[:1])) or days.shape[1]))
 
@@ -130,7 +130,7 @@ class TrackScorer:
 
     track: str
     method: ScoringMethod
-    scorer: Scorer
+    scorer: Embedder
 
     @classmethod
     def fit(cls, name: str, method: ScoringMethod, recordings: Recordings, rows: Flags) -> TrackScorer:

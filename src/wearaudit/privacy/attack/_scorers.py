@@ -28,7 +28,7 @@ _LEVELS = 8193
 _PRIOR_DAYS = 3
 
 
-class Scorer(Protocol):
+class Embedder(Protocol):
     """What each way of comparing provides."""
 
     def embed(self, inputs: Matrix) -> Matrix:

@@ -8,13 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit._arrays import Floats
-from wearaudit.cohort import Cohort
+from wearaudit.cohort import MOST_GROUPS, Cohort
 from wearaudit.groups import POOLED, UNKNOWN, as_labels, groups_of, in_display_order, standing_out
 from wearaudit.privacy.synthesis import Categories
 from wearaudit.privacy.usefulness._sections import ERRORS, PRESERVED, SIDES, relative_error
 from wearaudit.stats import Estimate, Statistic, estimate, ratio_of_sums
-
-_MOST_GROUPS = 30
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ def shared_groups(original: Cohort, release: Cohort, min_group: int) -> list[Coh
         real, shown = original.participants[attribute], release.participants[attribute]
         if not shown.dtype.is_numeric():
             real = _placed(real, set(as_labels(shown).drop_nulls())).fill_null(as_labels(real))
-        groups = groups_of(real, min_group=min_group, most_groups=_MOST_GROUPS)
+        groups = groups_of(real, min_group=min_group, most_groups=MOST_GROUPS)
         if names := set(groups) - {UNKNOWN, POOLED}:
             labels[0].append(groups.replace(POOLED, UNKNOWN))
             labels[1].append(_placed(shown, names).fill_null(UNKNOWN))

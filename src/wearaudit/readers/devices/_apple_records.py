@@ -9,11 +9,11 @@ import polars as pl
 
 from wearaudit.cohort import keep
 from wearaudit.readers._file import File
-from wearaudit.readers._units import Quantity, convert
+from wearaudit.readers._units import StoredUnit, convert
 from wearaudit.readers.devices._apple_xml import attribute, instants, tags
 from wearaudit.readers.devices._recording import IMPOSSIBLE, UNREADABLE
 
-_QUANTITIES: dict[str, tuple[str, Quantity]] = {
+_QUANTITIES: dict[str, tuple[str, StoredUnit]] = {
     "StepCount": ("steps", "count"),
     "DistanceWalkingRunning": ("distance_meters", "m"),
     "ActiveEnergyBurned": ("active_calories", "kcal"),

@@ -13,8 +13,8 @@ from wearaudit.report.charts._style import (
     MUTED,
     RULE,
     SHAPES,
+    Axis,
     Drawing,
-    Scale,
     Spec,
     coded,
     expr,
@@ -133,7 +133,7 @@ def pyramid(figure: Figure) -> Drawing:
     return Drawing(layered(data, layers, _STEP * len(groups), names=names) | _TALL, figure.rows)
 
 
-def _datum(row: Record, scale: Scale, line: int, series: int) -> Spec:
+def _datum(row: Record, scale: Axis, line: int, series: int) -> Spec:
     count = "" if None in (row["n_participants"], row["value"]) else f"n = {row['n_participants']:,}"
     text = measured(row) + " †" * (status_of(row) == "unconfirmed")
     words = {"text": text, "people": count, "tip": tip(row), "finding": is_confirmed(row)}
@@ -162,7 +162,7 @@ def _highlight() -> Spec:
     return {"transform": [{"filter": "datum.marked"}], "mark": mark, "encoding": _LINE}
 
 
-def _chance(data: list[Spec], scale: Scale) -> list[Spec]:
+def _chance(data: list[Spec], scale: Axis) -> list[Spec]:
     """Return a stroke through each line at what guessing gives, which may differ by line, and its name."""
     first = next((datum["line"] for datum in data if "chance" in datum), None)
     if first is None:
@@ -178,7 +178,7 @@ def _chance(data: list[Spec], scale: Scale) -> list[Spec]:
     ]
 
 
-def _arrowhead(end: str, scale: Scale, colour: Spec) -> Spec:
+def _arrowhead(end: str, scale: Axis, colour: Spec) -> Spec:
     """Return the mark of an interval that goes on beyond the axis."""
     shape = "triangle-left" if end == "low" else "triangle-right"
     return {

@@ -19,8 +19,8 @@ from wearaudit.report.charts._style import (
     INK,
     NUMBER,
     SHAPES,
+    Axis,
     Drawing,
-    Scale,
     Spec,
     coded,
     expr,
@@ -83,7 +83,7 @@ def curve(figure: Figure) -> Drawing | None:
     return Drawing(layered(data, layers, 240, names=names), rows)
 
 
-def _diagonal(places: list[float], x: Spec, scale: Scale) -> Spec:
+def _diagonal(places: list[float], x: Spec, scale: Axis) -> Spec:
     return {
         "data": {"values": [{"at": places[0]}, {"at": places[-1]}]},
         "mark": {"type": "line", "clip": True, "strokeWidth": 1} | DASHED,
@@ -233,7 +233,7 @@ def tradeoff(figure: Figure) -> Drawing | None:
     return Drawing(layered(data, layers, 280, names=names), list(drawn.values()))
 
 
-def _number_crowds(data: list[Spec], across: Scale, up: Scale) -> None:
+def _number_crowds(data: list[Spec], across: Axis, up: Axis) -> None:
     """Let the rightmost of several points that nearly coincide carry the numbers of them all."""
     crowds: list[list[Spec]] = []
     for datum in sorted(data, key=itemgetter("x_value"), reverse=True):

@@ -43,7 +43,7 @@ class Drawing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scale:
+class Axis:
     """The axis of values. It holds every value and band, and cuts off intervals that would dwarf them."""
 
     low: float
@@ -87,7 +87,7 @@ class Scale:
 
 def scale_of(
     rows: Sequence[Record], title: str | None, *, guide: float | None = None, bars: bool = False
-) -> Scale:
+) -> Axis:
     """Return the axis for some rows: logarithmic for ratios, so that a half and a double look alike."""
     metrics = {row["metric"]: metric_of(row) for row in rows}
     core = [
@@ -115,8 +115,8 @@ def scale_of(
     mixed = "Ratio" if log else "Share" if percent else "Value"
     title = title or (capital(clip(metrics[rows[0]["metric"]].label)) if len(metrics) == 1 else mixed)
     if log:
-        return Scale(math.exp(max(low, -30)), math.exp(min(high, 30)), True, False, f"{title} (log scale)")
-    return Scale(low, high, False, percent, title)
+        return Axis(math.exp(max(low, -30)), math.exp(min(high, 30)), True, False, f"{title} (log scale)")
+    return Axis(low, high, False, percent, title)
 
 
 def series_of(figure: Figure) -> tuple[list[str], dict[int, int]]:
