@@ -266,6 +266,14 @@ def test_nor_does_subtraction_show_that_a_group_is_all_alike(n_at_c, expected):
     assert rows.filter(metric="selection_rate", attribute="site").height == 3
 
 
+def test_a_group_without_cases_looks_like_the_one_that_is_hidden_for_its_sake():
+    table = cases_by_site(0).with_columns(ill=pl.col("ill") & (pl.col("id") < 46))
+    rows = fairness_of(table).estimates.filter(pl.col("value").is_null(), attribute="site")
+    with_two, with_none = (rows.filter(group=site)["metric", "n_participants", "note"] for site in "bc")
+    assert with_none.height > 10
+    assert with_none.equals(with_two)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_base_rates_shown_leave_everyones_outcome_open(seed):
     rng = np.random.default_rng(seed)

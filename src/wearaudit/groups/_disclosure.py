@@ -17,11 +17,10 @@ _MOST_LEFT_OUT = 0.1
 _BY_SUBTRACTION = (
     "Hidden, because subtracting other rows from it would give the value of fewer than {} participants."
 )
-_UNANIMOUS = "Hidden, because all of its participants, or all but one, have the same outcome."
-_TELLS_OUTCOMES = (
-    "Hidden, because with other rows it could show that some participants all have the same outcome."
+_TOO_FEW = (
+    "Hidden, because too few participants have one of the outcomes, here or in a group that "
+    "could be worked out from it."
 )
-_TOO_FEW = "Hidden, because it rests on fewer than {} participants with one of the outcomes."
 
 _InStudy = tuple[str | None, Support]
 
@@ -90,25 +89,23 @@ def withhold_exposing(estimates: Iterable[Estimate], min_group: int) -> list[Est
 
     def checked(row: Estimate) -> Estimate:
         keys = [(support.study or row.study, support) for support in row.supports]
-        if any(map(is_unanimous, row.supports)):
-            return _hidden(row, _UNANIMOUS, counted=False)
-        if not telling.isdisjoint(keys):
-            return _hidden(row, _TELLS_OUTCOMES, counted=False)
+        few = any(0 < size(support) < min_group for support in row.supports)
+        if any(map(is_unanimous, row.supports)) or not telling.isdisjoint(keys):
+            return _hidden(row, _TOO_FEW)
         if not isolating.isdisjoint(keys):
-            return _hidden(row, _BY_SUBTRACTION.format(min_group), counted=False)
-        if any(0 < size(support) < min_group for support in row.supports):
-            return _hidden(
-                row, _TOO_FEW.format(min_group) if (row.n_participants or 0) >= min_group else None
-            )
-        return row
+            return _hidden(row, _BY_SUBTRACTION.format(min_group))
+        if few and (row.n_participants or 0) < min_group:
+            return replace(_hidden(row, None), n_participants=row.n_participants)
+        # The note is the same for none, one or a few, since which it is would tell their outcomes.
+        return _hidden(row, _TOO_FEW) if few else row
 
     return list(map(checked, rows))
 
 
-def _hidden(row: Estimate, reason: str | None, *, counted: bool = True) -> Estimate:
+def _hidden(row: Estimate, reason: str | None) -> Estimate:
     # A head count can be a sum too, as that of the people with a positive label is.
-    row = row if counted else replace(row, n_participants=None)
-    return replace(row, value=None, low=None, high=None, p_value=None, position=None, note=reason)
+    row = replace(row, n_participants=None, note=reason)
+    return replace(row, value=None, low=None, high=None, p_value=None, position=None)
 
 
 def _unsafe(attributes: Mapping[_InStudy, int], min_group: int) -> set[_InStudy]:

@@ -79,5 +79,6 @@ def _general(run: Mapping[str, Any]) -> str:
         "range only when its whole interval was so placed, and was otherwise inconclusive. A finding is an "
         "estimate outside its range that survived control of the false discovery rate at 5% over the whole "
         f"audit [@benjamini1995]. Estimates that rested on fewer than {run['min_group']} participants were "
-        "withheld, as were those from which subtraction would have given one away."
+        "withheld, as were those from which subtraction would have given one away, and the outcomes of a "
+        "group whose members all had the same one."
     )
