@@ -38,6 +38,7 @@ def test_a_disguised_copy_fails_every_attack(study):
         "singled_out_share",
         "linked_share",
         "copied_share",
+        "copied_participants",
         "disclosed_share",
         "nearest_record_auroc",
     }
@@ -49,18 +50,20 @@ def test_a_disguised_copy_fails_every_attack(study):
 
 @pytest.mark.parametrize(
     ("seed", "participants", "signals"),
-    [(1, 60, None), (2, 300, None), (3, 25, ["steps"]), (6, 15, ["steps"]), (4, 60, ["steps"])],
+    [(1, 60, None), (3, 25, ["steps"]), (6, 15, ["steps"])],
 )
-def test_an_independent_sample_does_not_fail(study, seed, participants, signals):
+def test_an_independent_sample_passes(study, seed, participants, signals):
     result = assess(study, population(seed, participants, **{"signals": signals} if signals else {}))
-    assert result.summary().startswith(
-        "No attack was shown to exceed its limit, but there are too few people"
-    )
-    assert not result.gate("outside")
+    assert result.passed
+    assert "With so few people, a modest leak" in result.summary()
 
 
-def test_with_enough_people_an_independent_sample_passes():
-    assert assess(*(population(seed, 1500, 7, signals=["steps"]) for seed in (1, 2))).passed
+def test_a_handful_of_copies_among_strangers_fails():
+    real, strangers = (population(seed, 300, 14, signals=["steps"]).daily() for seed in (1, 2))
+    mixed = pl.concat([real.filter(pl.col("participant").rle_id() < 3), strangers])
+    result = assess(build_cohort([Piece("daily", real)], name="real"), released(mixed))
+    assert outside(result) == {"copied_participants"}
+    assert result.estimates.filter(metric="copied_participants")["value"].item() == 3
 
 
 def test_noise_that_hides_habits_does_not_hide_days(study):

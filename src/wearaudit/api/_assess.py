@@ -29,9 +29,9 @@ class Assessment(Result):
         """Whether the release withstood the attacks.
 
         It has ``failed`` if some attack's whole interval is over its limit. It has ``passed`` if singling out
-        and linkage were tried and every attack's whole interval is within its limit, which means only that
-        these attacks failed. Otherwise it is ``inconclusive``, as is usual with fewer than several hundred
-        people, and always for a release that `protect` found short of its usual limit.
+        and linkage were tried, and every attack stayed within its limit or did no better than on strangers.
+        That means only that these attacks failed. Otherwise it is ``inconclusive``, as it always is for a
+        release that `protect` found short of its usual limit.
         """
         return release_verdict(self.estimates.to_dicts(), self.run)
 
@@ -88,8 +88,8 @@ def assess(
     >>> import wearaudit
     >>> size = {"participants": 40, "days": 14, "resolution": "day"}
     >>> study, strangers = wearaudit.simulate(**size, seed=1), wearaudit.simulate(**size, seed=2)
-    >>> assess(study, study).verdict, assess(study, strangers).gate("outside")
-    ('failed', [])
+    >>> assess(study, study).verdict, assess(study, strangers).verdict
+    ('failed', 'passed')
     """
     settings = load_config(config, seed=seed)
     given = [original, release] if holdout is None else [original, release, holdout]

@@ -22,6 +22,8 @@ _RESULTS = {
     "undefined": "not measured",
     None: "",
 }
+# Widens a 95% interval to one of 99%, because strangers would often exceed one of several by luck.
+_SEVERAL_ATTACKS = 1.31
 
 
 def _line(row: Record) -> dict[str, str]:
@@ -45,11 +47,19 @@ def release_verdict(rows: Sequence[Record], run: Record) -> Literal["failed", "i
     """Gather the verdicts of the attacks on a release, as `Assessment.verdict` describes."""
     sections = ("privacy.identifiers", *_RISKS)
     attacks = [row for row in rows if row["section"] in sections and row["band_high"] is not None]
-    verdicts = {row["verdict"] for row in attacks}
-    if "outside" in verdicts:
+    if any(row["verdict"] == "outside" for row in attacks):
         return "failed"
     is_tried = {"singled_out_share", "linked_share"} <= {row["metric"] for row in attacks}
-    return "passed" if is_tried and verdicts == {"within"} and not _fell_short(run) else "inconclusive"
+    withstood = all(row["verdict"] == "within" or _like_strangers(row) for row in attacks)
+    return "passed" if is_tried and withstood and not _fell_short(run) else "inconclusive"
+
+
+def _like_strangers(row: Record) -> bool:
+    """Tell whether an attack did no better than it would on strangers, as far as so few people can show."""
+    if row["metric"] == "recorded_risk" or row["value"] is None or row["low"] is None:
+        return False
+    by_chance = 0.5 if row["section"] == "privacy.membership" else 0
+    return bool(row["value"] - _SEVERAL_ATTACKS * (row["value"] - row["low"]) <= by_chance)
 
 
 def _fell_short(run: Record) -> bool:
@@ -61,17 +71,24 @@ def verdict_in_words(rows: Sequence[Record], skipped: Sequence[Skipped], run: Re
     verdict = release_verdict(rows, run)
     if verdict == "failed":
         return "The release failed: an attack on it did better than is accepted. Treat it as personal data."
+    unsettled = [row for row in rows if row["band_high"] is not None and row["verdict"] != "within"]
+
+    def kinds(some: Sequence[Record]) -> str:
+        return listed(title.lower() for section, title in _RISKS.items() if _in(some, section))
+
+    if verdict == "passed" and kinds(unsettled):
+        return (
+            "The release passed: every attack stayed within its limit or did no better than on strangers. "
+            f"With so few people, a modest leak through {kinds(unsettled)} is not ruled out."
+        )
     if verdict == "passed":
         return "The release passed: every attack that was tried stayed within its limit. Others may succeed."
     if _fell_short(run):
         return "The release was not shown to meet the usual limit on the risk. Treat it as personal data."
     if any(row.section == "privacy.linkage" for row in skipped):
         return "The main attacks could not be tried. Treat the release as personal data."
-    unsettled = {
-        row["section"] for row in rows if row["band_high"] is not None and row["verdict"] != "within"
-    }
-    names = listed(title.lower() for section, title in _RISKS.items() if section in unsettled)
-    return f"No attack was shown to exceed its limit, but there are too few people to settle {names}."
+    names = kinds([row for row in unsettled if not _like_strangers(row)])
+    return f"The release may give something away through {names}, by an amount that is not settled."
 
 
 def assessment_summary(rows: Sequence[Record], skipped: Sequence[Skipped], run: Record) -> str:

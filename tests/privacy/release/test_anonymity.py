@@ -40,6 +40,19 @@ def test_every_stored_row_is_shared_by_k_people_and_none_is_false(rows, k, most)
     assert all(label in (true, None, POOLED) for true, label in zip(people["sex"], shown["sex"], strict=True))
 
 
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("abcd"), st.sampled_from("xy"), st.booleans()), min_size=6, max_size=60
+    )
+)
+def test_no_class_shares_an_answer_that_is_not_nearly_everyone_s(rows):
+    table = pl.DataFrame(rows, ["site", "arm", "ill"], orient="row").with_row_index("participant")
+    shown = k_anonymous(table.drop("ill"), 3, answers=[table["ill"]]).with_columns(table["ill"])
+    for *_, size, share in shown.group_by("site", "arm").agg(pl.len(), pl.mean("ill")).rows():
+        assert size >= 3
+        assert 0 < share < 1 or (table["ill"] == bool(share)).mean() >= 0.9
+
+
 def test_a_large_cohort_keeps_narrow_bands_and_few_blanks():
     people = wearaudit.simulate(participants=3000, days=1, resolution="day").participants
     shown = k_anonymous(people.select("participant", "sex", "age", "diabetes"), 5)

@@ -280,17 +280,50 @@ def test_people_without_days_do_not_count_towards_k(shared):
 )
 def test_a_change_of_the_clocks_leaves_no_mark(start, offsets):
     first = pl.lit(start).str.to_datetime().dt.replace_time_zone("America/New_York")
-    time = pl.datetime_range(first, first.dt.offset_by("7d"), "30m", closed="left")
+    time = pl.datetime_range(first, first.dt.offset_by("21d"), "30m", closed="left")
     offset = (time.dt.base_utc_offset() + time.dt.dst_offset()).dt.total_minutes()
     readings = pl.select(
         participant=pl.lit("a"), time=time.dt.replace_time_zone(None), value=100, utc_offset=offset
     )
-    study = build_cohort(
-        [Piece("intraday", readings.drop([] if offsets else "utc_offset"), "steps")], name="clocks"
+    labels = readings.select("participant", date=pl.col("time").dt.date()).unique()
+    pieces = [
+        Piece("intraday", readings.drop([] if offsets else "utc_offset"), "steps"),
+        Piece("labels", labels.with_columns(sunday=(pl.col("date").dt.weekday() == 7).cast(pl.Int8))),
+    ]
+    release, daily = defended(build_cohort(pieces, name="clocks"), keep=["sunday"], resolution="hour")
+    assert release.intraday("steps")["value"].to_list() == [200] * 24 * 14
+    assert daily["steps"].to_list() == [4800] * 14
+    assert daily["day"].diff().max() == 1
+    assert daily["weekday"][0] == 4
+    assert (
+        release.labels().select("day", "sunday").rows() == daily.select("day", pl.col("weekday") == 7).rows()
     )
-    release, daily = defended(study, resolution="hour")
-    assert release.intraday("steps")["value"].to_list() == [200] * 24 * 6
-    assert daily["steps"].to_list() == [4800] * 6
+
+
+def test_attributes_do_not_disclose_a_label_that_all_their_holders_share():
+    study = wearaudit.simulate(participants=60, days=4, resolution="day", signals=["steps"])
+    site = pl.Series("site", ["ward"] * 8 + ["north", "south"] * 26)
+    ill = pl.col("participant").rle_id().is_in([*range(8), *range(8, 60, 3)]).cast(pl.Int8)
+    pieces = [
+        Piece("participants", study.participants.select("participant", site)),
+        Piece("daily", study.daily()),
+        Piece("labels", study.daily().select("participant", "date", ill=ill)),
+    ]
+    study = build_cohort(pieces, name="sites")
+    assert "ward" in defended(study, keep=["site"])[0].participants["site"]
+    release = defended(study, keep=["site", "ill"])[0]
+    rates = release.labels().join(release.participants, "participant").group_by("site").agg(pl.mean("ill"))
+    assert rates.height > 1
+    assert rates["ill"].is_between(0, 1, closed="none").all()
+
+
+def test_the_summary_gives_no_count_from_which_a_few_people_s_would_follow():
+    study = wearaudit.simulate(participants=42, days=10, resolution="day", signals=["steps"])
+    sex = pl.Series("sex", ["female"] * 22 + ["male"] * 18 + ["other"] * 2)
+    days = study.daily().filter(pl.col("participant").rle_id().is_between(3, 40))
+    pieces = [Piece("participants", study.participants.select("participant", sex)), Piece("daily", days)]
+    summary = protect(build_cohort(pieces, name="few"), defence={}, max_risk=1).summary
+    assert "4 of 42 people (sex female: 3 of 22)." in summary
 
 
 def test_a_second_record_of_someone_is_not_released(walkers):

@@ -60,6 +60,14 @@ METRICS = (
         above="The release repeats participants' days exactly.",
     ),
     Metric(
+        "copied_participants",
+        "number of participants copied",
+        "The participants of whom the release repeats several days in a row exactly, which chance would not.",
+        "data",
+        harm=1,
+        above="The release holds some participants' records as they are.",
+    ),
+    Metric(
         "recorded_risk",
         "share found when the release was made",
         "The share recognised at the first guess by the attacks of wearaudit protect, which knew whose each "

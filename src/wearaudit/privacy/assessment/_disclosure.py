@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from wearaudit._arrays import Indices
+from wearaudit._arrays import Floats, Indices
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.groups import UNKNOWN
 from wearaudit.privacy.assessment._neighbours import Neighbours, nearest
 from wearaudit.privacy.usefulness import shared_groups
-from wearaudit.stats import Band, Estimate, estimate, ratio_of_sums
+from wearaudit.stats import Band, Estimate, Limits, Statistic, estimate, ratio_of_sums
 
 SECTION = "privacy.disclosure"
 
@@ -37,13 +37,30 @@ def disclosure_rows(
     linked = links.filter(pl.col("confidence") >= _CONFIDENT)
     known = original.participants["participant"].search_sorted(linked["known"])
     record[known] = release.participants["participant"].search_sorted(linked["candidate"])
+    # Guesses that are read off one record are right or wrong together, so they count for less.
+    sources = record[tried], control
+    widening = np.sqrt(np.mean([np.bincount(source)[source].mean() for source in sources]))
     for name, (true, shown) in _secrets(neighbours, original, release, config).items():
         asked = true[tried] >= 0
-        right, usual = (guess == true[tried] for guess in (shown[record[tried]], true[control]))
-        if len(np.unique(true[tried][asked])) > 1:
-            note = f"{right[asked].mean():.0%} are right, and {usual[asked].mean():.0%} in the control."
-            excess = ratio_of_sums(right.astype(float) - usual, asked, scale="real")
+        truth, guesses = true[tried][asked], (shown[sources[0]][asked], true[control][asked])
+        if len(np.unique(truth)) > 1:
+            right, usual = (np.mean(guess == truth) for guess in guesses)
+            note = f"{right:.0%} are right, and {usual:.0%} in the control."
+            by_release, by_control = (_beyond_shuffling(guess, truth) for guess in guesses)
+            excess = _widened(
+                ratio_of_sums(by_release - by_control, np.ones(len(truth)), scale="real"), widening
+            )
             yield estimate(SECTION, "disclosed_share", excess, band=band, attribute=name, note=note)
+
+
+def _beyond_shuffling(guess: Indices, truth: Indices) -> Floats:
+    """Return whether each guess is right, less the chance that another participant's guess would be."""
+    shares = np.bincount(guess + 1, minlength=truth.max() + 2) / len(guess)
+    return np.asarray((guess == truth) - shares[truth + 1])
+
+
+def _widened(excess: Statistic, factor: float) -> Limits:
+    return excess.limits.through(lambda limit: np.clip(excess.value + factor * (limit - excess.value), -1, 1))
 
 
 def _secrets(

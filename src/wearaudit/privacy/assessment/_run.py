@@ -7,7 +7,7 @@ from wearaudit.cohort import Cohort, grouped
 from wearaudit.config import Config
 from wearaudit.errors import InputError
 from wearaudit.execution import Runner
-from wearaudit.privacy.assessment._copied_days import copied_day_rows
+from wearaudit.privacy.assessment._copied_days import copied_day_rows, copied_record_rows
 from wearaudit.privacy.assessment._disclosure import disclosure_rows
 from wearaudit.privacy.assessment._linkage import SECTION as LINKAGE
 from wearaudit.privacy.assessment._linkage import linkage_rows, linked_records, recorded_risk
@@ -55,6 +55,7 @@ def _attacks(original: Cohort, release: Cohort, config: Config, runner: Runner) 
         return
     band = Band(None, config.privacy.accepted_excess)
     yield from recorded_risk(original, release, config)
+    yield from copied_record_rows(original, release)
     neighbours = Neighbours.of(original, release, config, runner)
     if min(len(neighbours.real), len(neighbours.released)) < _FEWEST_PARTICIPANTS:
         reason = (

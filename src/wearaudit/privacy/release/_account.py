@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
 
 from wearaudit.cohort import Cohort
+from wearaudit.groups import withhold_exposing
 from wearaudit.privacy.release._anonymity import class_sizes
 from wearaudit.privacy.release._choice import EXPOSURE_FACTOR, MOST_MEAN_ERROR, RiskLimit
 from wearaudit.privacy.release._plan import ReleasePlan
 from wearaudit.privacy.release._risk import THREATS, Exposure, upper_limit
 from wearaudit.privacy.release._roster import Candidates, Roster
 from wearaudit.privacy.release._utility import MeanError
-from wearaudit.stats import Estimate
+from wearaudit.stats import Estimate, Statistic, estimate, ratio_of_sums
 
 WAYS_FORWARD = (
     "You can write a study of invented people with `wearaudit synthesize`, or share the real one under "
@@ -63,21 +67,36 @@ def risks(judge: RiskLimit, plan: ReleasePlan) -> list[str]:
         lines.append(f"{threat.replace('_', ' ').capitalize()}: {found}.")
     days = judge.config.privacy.probe_days[-1]
     lines.append(f"These attackers hold {days} of a person's days. One who holds more can find more people.")
-    exposures = [each for threat in THREATS for each in judge.exposures(plan, threat)]
-    worst = {each.kind: each for each in sorted(exposures, key=lambda each: each.top1.value)}
-    if worst:
-        found = "; ".join(
-            _exposed(worst[kind], judge.config.min_group) for kind in sorted(worst, reverse=True)
-        )
-        ceiling = EXPOSURE_FACTOR * judge.limit
+    ceiling, shown, n_hidden_over = EXPOSURE_FACTOR * judge.limit, [], 0
+    for threat in THREATS:
+        if risk := judge.risk(plan, threat):
+            exposures = judge.exposures(plan, threat)
+            parts = [(each.attribute, each.top1) for each in exposures]
+            for each, safe in zip(
+                exposures, _may_be_shown(risk.top1, parts, judge.config.min_group), strict=True
+            ):
+                shown += [each] * safe
+                n_hidden_over += not safe and each.top1.value > ceiling
+    if worst := {each.kind: each for each in sorted(shown, key=lambda each: each.top1.value)}:
+        found = "; ".join(_exposed(worst[kind]) for kind in sorted(worst, reverse=True))
         lines.append(f"Most exposed: {found}.{f' None of these may exceed {ceiling:.1%}.' * (ceiling < 1)}")
+    if n_hidden_over:
+        lines.append(f"Some people's risk is over {ceiling:.1%}. Its value would give away that of a few.")
     return lines
 
 
-def _exposed(exposure: Exposure, min_group: int) -> str:
+def _may_be_shown(
+    whole: Statistic, parts: Sequence[tuple[str | None, Statistic]], min_group: int
+) -> list[bool]:
+    """Tell which groups' values pass the check that a report's rows get, beside everyone's value."""
+    row = partial(estimate, "privacy.release", "group_risk")
+    rows = [row(whole.among(whole)), *(row(part, attribute=attribute) for attribute, part in parts)]
+    checked = withhold_exposing(rows, min_group)[1:]
+    return [each.value is not None and (each.n_participants or 0) >= min_group for each in checked]
+
+
+def _exposed(exposure: Exposure) -> str:
     kind, attribute, group, top1 = exposure
-    if top1.n_participants < min_group:
-        return f"{top1.value:.1%} in a {kind} that fewer than {min_group} people share"
     return {
         "tenth": f"{top1.value:.1%} of the tenth of people who are easiest to find",
         "label": f"{top1.value:.1%} when the known days include {attribute} = {group}",
@@ -110,7 +129,7 @@ def costs(rows: Sequence[Estimate], error: MeanError) -> str:
 
 
 def contents(
-    study: Cohort, candidates: Candidates, plan: ReleasePlan, roster: Roster, written: Cohort
+    study: Cohort, candidates: Candidates, plan: ReleasePlan, roster: Roster, written: Cohort, min_group: int
 ) -> list[str]:
     """Say who and what is in the release, and what its noise guarantees."""
     participants, left_out = roster.participants, roster.left_out(candidates)
@@ -122,10 +141,15 @@ def contents(
         named = [*dict.fromkeys([*plan.attributes, *(attribute for attribute, _ in groups)])][
             :_MOST_ATTRIBUTES_NAMED
         ]
+        everyone = ratio_of_sums(left_out, np.ones(len(left_out)))
+        parts = [
+            (key[0], ratio_of_sums(left_out, who).among(everyone)) for key, who in candidates.groups.items()
+        ]
+        safe = dict(zip(candidates.groups, _may_be_shown(everyone, parts, min_group), strict=True))
         counts = [
             f"{attribute} {group}: {(left_out & members).sum():,} of {members.sum():,}"
             for (attribute, group), members in groups.items()
-            if attribute in named
+            if attribute in named and safe[attribute, group]
         ]
         lines.append(
             f"Left out, as they have no such days: {left_out.sum():,} of {len(left_out):,} people"

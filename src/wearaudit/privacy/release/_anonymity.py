@@ -1,6 +1,7 @@
 """Generalising attributes until every combination is shared by k people."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,8 @@ from wearaudit.groups import POOLED, UNKNOWN, as_labels, groups_of, parse_bands
 
 # Coarser bands cost everyone, and blanks cost a few, so bands stop widening once this few need a blank.
 _MOST_BLANKED = 0.1
+# An answer that this share of everyone has is disclosed by taking part.
+_USUAL_ANSWER = 0.9
 _BAND_WIDTHS = {"age": (5, 10), "bmi": (5,)}
 
 
@@ -18,12 +21,15 @@ def class_sizes(attributes: pl.DataFrame) -> pl.Series:
     return attributes.select(pl.len().over(pl.struct(pl.all()))).to_series()
 
 
-def k_anonymous(participants: pl.DataFrame, k: int, *, most_classes: float = math.inf) -> pl.DataFrame:
+def k_anonymous(
+    participants: pl.DataFrame, k: int, *, most_classes: float = math.inf, answers: Sequence[pl.Series] = ()
+) -> pl.DataFrame:
     """Return `participant` and the attributes, banded, pooled and blanked so that k people share each row.
 
     The attribute with the most values is coarsened first, until few people are rare and, if wider bands
     can bring that about, there are at most `most_classes` different rows. Those who remain rare lose one
-    attribute after another.
+    attribute after another. So do those who all share one of their `answers` to a label, since their
+    attributes would disclose it.
 
     Examples
     --------
@@ -36,34 +42,48 @@ def k_anonymous(participants: pl.DataFrame, k: int, *, most_classes: float = mat
     if participants.height < k:
         raise InputError(f"{participants.height} people cannot hide in groups of {k}. Keep no attribute.")
     ladders = {values.name: _ladder(values, k) for values in participants.drop("participant")}
+    telling = [each.set(class_sizes(each.to_frame()) >= _USUAL_ANSWER * len(each), None) for each in answers]
+
+    def exposed(table: pl.DataFrame) -> pl.Series:
+        marked, classes = class_sizes(table) < k, table.select(row=pl.struct(pl.all()))
+        for each in telling:
+            shared = (pl.col("answer").n_unique().over("row") == 1) & pl.col("answer").is_not_null()
+            marked |= classes.with_columns(answer=each).select(shared).to_series()
+        return marked
+
     while True:
         table = pl.DataFrame([ladder[0] for ladder in ladders.values()])
         finest_first = sorted(ladders, key=lambda name: -table[name].n_unique())
-        # The last step of a ladder is a blank column, which only k can call for.
+        # The last step of a ladder is a blank column, which only exposed people can call for.
         bandable = [name for name in finest_first if len(ladders[name]) > 2]
-        if (class_sizes(table) < k).sum() <= _MOST_BLANKED * participants.height:
+        if exposed(table).sum() <= _MOST_BLANKED * participants.height:
             for name in finest_first:
-                table = table.with_columns(table[name].set(class_sizes(table) < k, None))
+                table = table.with_columns(table[name].set(exposed(table), None))
             table = _filled_up(table, k)
+            while (marked := exposed(table)).any():
+                table = _more_blanked(table, marked)
             if table.n_unique() <= most_classes or not bandable:
                 return participants.select("participant").hstack(table)
-        ladders[(bandable or finest_first)[0]].pop(0)
+        ladders[(bandable or [name for name in finest_first if len(ladders[name]) > 1])[0]].pop(0)
+
+
+def _more_blanked(table: pl.DataFrame, exposed: pl.Series) -> pl.DataFrame:
+    """Blank the exposed people, or if they are all blank already, the smallest other class."""
+    row, blank = pl.struct(pl.all()), table.select(pl.all_horizontal(pl.all().is_null())).to_series()
+    if not (exposed & ~blank).any():
+        exposed = table.select(
+            row == row.get(pl.lit(class_sizes(table).set(blank, None)).arg_min())
+        ).to_series()
+    return table.select(pl.when(~exposed).then(pl.all()))
 
 
 def _filled_up(table: pl.DataFrame, k: int) -> pl.DataFrame:
-    """If too few people are wholly blank, blank some whom their classes can spare, or one whole class."""
-    sizes = class_sizes(table)
-    if not (sizes < k).any():
+    """If too few people are wholly blank, blank as many more as their classes can spare."""
+    lacking = -int((class_sizes(table) < k).sum()) % k
+    spare = table.select(pl.int_range(pl.len()).over(pl.struct(pl.all()))).to_series() >= k
+    if spare.sum() < lacking:
         return table
-    lacking = k - int((sizes < k).sum())
-    values = pl.struct(pl.all())
-    spare = table.select(pl.int_range(pl.len()).over(values)).to_series() >= k
-    if spare.sum() >= lacking:
-        blanked = spare & (spare.cum_sum() <= lacking)
-    else:
-        smallest = (sizes == sizes.filter(sizes >= k).min()).arg_true()[0]
-        blanked = table.select(values == values.get(smallest)).to_series()
-    return table.select(pl.when(~blanked).then(pl.all()))
+    return table.select(pl.when(~spare | (spare.cum_sum() > lacking)).then(pl.all()))
 
 
 def _ladder(values: pl.Series, k: int) -> list[pl.Series]:

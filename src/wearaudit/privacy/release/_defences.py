@@ -18,31 +18,60 @@ def releasable_days(bucket: Bucket, plan: ReleasePlan) -> pl.DataFrame:
     daily = bucket.daily()
     days = daily.select(pl.selectors.by_name(*DAY_KEYS, *plan.signals, *{"weekday"} & set(daily.columns)))
     days = days.filter(pl.any_horizontal(pl.selectors.by_name(plan.signals).is_not_null()))
-    for signal in plan.intraday:
-        days = days.join(_clock_changes(bucket, signal), DAY_KEYS, "anti", maintain_order="left")
-    return days
+    if not plan.intraday:
+        return days
+    changes = clock_changes(bucket, plan)
+    days = days.join(changes, DAY_KEYS, "anti", maintain_order="left")
+    return days.filter(_weeks_cut(days, pl.col("day"), changes).is_not_null())
 
 
-def _clock_changes(bucket: Bucket, signal: str) -> pl.DataFrame:
-    """Return the days with a skipped or repeated hour, which would give away a date and a region."""
+def clock_changes(bucket: Bucket, plan: ReleasePlan) -> pl.DataFrame:
+    """Return the days with a skipped or repeated hour, which would give away a date and a region.
+
+    A change is `seasonal` if it falls in a night of spring or autumn. Any other comes from travel.
+    """
     time, day = pl.col("time"), pl.col("time").dt.epoch("d").cast(pl.Int32).alias("day")
-    if "utc_offset" in bucket.intraday_columns(signal):
-        readings = bucket.intraday(signal, ["participant", "time", "utc_offset"])
-        same_participant = pl.col("participant") == pl.col("participant").shift()
-        changed = (
-            same_participant & (pl.col("utc_offset").diff() != 0) & (time.diff() <= pl.duration(hours=3))
-        )
-        return readings.filter(changed).select("participant", day)
-    # Without offsets, the sign is a Sunday in spring, in either hemisphere, that lacks one hour of the night.
-    readings = bucket.intraday(signal, ["participant", "time"])
-    sundays = readings.filter((time.dt.weekday() == 7) & bucket.manifest.calendar).filter(
-        time.dt.month().is_in([3, 4, 9, 10])
+    hour, calendar = time.dt.hour(), bucket.manifest.calendar
+    found = [pl.DataFrame(schema={"participant": pl.String, "day": pl.Int32, "seasonal": pl.Boolean})]
+    for signal in plan.intraday:
+        if "utc_offset" in bucket.intraday_columns(signal):
+            readings = bucket.intraday(signal, ["participant", "time", "utc_offset"])
+            follows = (pl.col("participant") == pl.col("participant").shift()) & (
+                time.diff().dt.total_hours() <= 3
+            )
+            seasonal = time.dt.month().is_in([3, 4, 9, 10, 11]) & ~hour.is_between(5, 21) & calendar
+            changed = readings.filter(follows, pl.col("utc_offset").diff() != 0)
+            found.append(changed.select("participant", day, seasonal=seasonal))
+        else:
+            # The sign is then a Sunday in spring, in either hemisphere, that lacks one hour of the night.
+            sundays = bucket.intraday(signal, ["participant", "time"]).filter(
+                (time.dt.weekday() == 7) & calendar
+            )
+            spring = sundays.filter(time.dt.month().is_in([3, 4, 9, 10])).group_by("participant", day)
+            hours = spring.agg(day_hours=hour.n_unique(), night=hour.filter(hour < 4).n_unique())
+            found.append(hours.filter(day_hours=23, night=3).select(*DAY_KEYS, seasonal=True))
+    return pl.concat(found)
+
+
+def _weeks_cut(table: pl.DataFrame, day: pl.Expr, changes: pl.DataFrame) -> pl.Series:
+    """Return how many weeks are cut from a record before each row, or null for a row in such a week.
+
+    A missing Sunday would mark a seasonal change as clearly as its odd hour. So its whole week goes, from
+    Sunday to Saturday, and the days on either side are joined.
+    """
+    cut = (
+        changes.filter("seasonal").select("participant", week=(pl.col("day") + 4) // 7).unique().sort("week")
     )
-    hour = time.dt.hour()
-    hours = sundays.group_by("participant", day).agg(
-        day_hours=hour.n_unique(), night=hour.filter(hour < 4).n_unique()
+    if cut.is_empty():
+        return pl.zeros(table.height, pl.Int32, eager=True)
+    cut = cut.with_columns(
+        last="week", count=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("participant")
     )
-    return hours.filter(day_hours=23, night=3).select(DAY_KEYS)
+    weeks = table.select("participant", week=((day + 4) // 7).cast(pl.Int32))
+    weeks = weeks.join_asof(cut, on="week", by="participant", check_sortedness=False)
+    return weeks.select(
+        pl.when(pl.col("week").ne_missing(pl.col("last"))).then(pl.col("count").fill_null(0))
+    ).to_series()
 
 
 def run_starts(days: pl.DataFrame, plan: ReleasePlan) -> pl.DataFrame:
@@ -148,11 +177,18 @@ def first_days(days: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def moved(piece: Piece, moves: pl.DataFrame, *, calendar: bool) -> Piece:
-    """Rename each `participant` of `moves` to their `name`, and add their `shift` to every day."""
+def moved(piece: Piece, moves: pl.DataFrame, changes: pl.DataFrame, *, calendar: bool) -> Piece:
+    """Rename each `participant` of `moves` to their `name`, and add their `shift` to every day.
+
+    The weeks of seasonal `changes` of the clocks are cut out.
+    """
+    day = pl.col("time").dt.epoch("d") if piece.table == "intraday" else pl.col("day")
+    weeks = _weeks_cut(piece.frame, day, changes)
+    frame = piece.frame.filter(weeks.is_not_null())
     # Joined apart from the values, since a kept column may be called "name" or "shift".
-    own = piece.frame.select("participant").join(moves, on="participant", how="left", maintain_order="left")
-    frame = piece.frame.with_columns(participant=own["name"])
+    own = frame.select("participant").join(moves, on="participant", how="left", maintain_order="left")
+    own = own.with_columns(pl.col("shift") - 7 * weeks.drop_nulls())
+    frame = frame.with_columns(participant=own["name"])
     if piece.table == "intraday":
         frame = frame.with_columns(pl.col("time") + pl.duration(days=pl.lit(own["shift"]), time_unit="ms"))
         frame = frame if calendar else without_calendar(frame)

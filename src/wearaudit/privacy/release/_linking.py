@@ -32,7 +32,7 @@ SECTION = "privacy.link"
 _FEWEST_RECORDS = 3
 # Past this many known people times released days, days are slid by their daily values alone.
 _FINE_SLIDING = 1_000_000
-_NOTABLE_RATIO, _DECISIVE_RATIO = 30, 1e4
+_NOTABLE_RATIO, _DECISIVE_RATIO = 30, 1e6
 
 
 def find_candidates(
@@ -133,7 +133,7 @@ def _is_decisive(searches: Sequence[SameDays | NoisyDays]) -> bool:
     """Tell whether those who are found at all are found beyond doubt, so that no other search is needed."""
     for search in searches:
         best = search.totals().max(axis=1)
-        if (best > _DECISIVE_RATIO).sum() > 0.9 * max((best > _NOTABLE_RATIO).sum(), len(best) / 4):
+        if (best > _DECISIVE_RATIO).sum() > 0.9 * max((best > _NOTABLE_RATIO).sum(), 0.4 * len(best)):
             return True
     return False
 

@@ -30,7 +30,7 @@ _TRIED_PAIRS, _SEARCHED_PAIRS = 2_000_000, 500_000_000
 _FEWEST_TRIED, _MOST_TRIED = 20, 150
 _MOST_SIGNALS, _RELATED = 3, 0.3
 # The standard deviations of the noise that are tried first, as shares of the released values' own.
-_NOISE_SHARES = (0.2, 0.4, 0.7)
+_NOISE_SHARES = (0.2, 0.42, 0.8)
 _CLEAR_EVIDENCE = 3
 
 

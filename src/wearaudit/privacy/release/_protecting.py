@@ -74,7 +74,7 @@ def release_cohort(
             "Ask the study's custodian to assess this release before you share it.",
         )
         sentences = [f"Defence: {plan.name}.", reason, f"Cost: {account.mean_error(error)}."]
-        sentences += account.contents(cohort, candidates, plan, roster, written)
+        sentences += account.contents(cohort, candidates, plan, roster, written, config.min_group)
         return WrittenRelease(written, plan, [Skipped(SECTION, reason, remedy, cohort.name)], sentences)
 
     usual_limit = 1 / len(candidates.participants) + config.privacy.accepted_excess
@@ -109,7 +109,7 @@ def release_cohort(
     ]
     sentences += [
         account.costs(costs, error),
-        *account.contents(cohort, candidates, plan, trial.roster, written),
+        *account.contents(cohort, candidates, plan, trial.roster, written, config.min_group),
     ]
     return WrittenRelease(written, plan, rows, sentences)
 

@@ -132,13 +132,23 @@ class Roster:
             return cls(participants.clear(), weekdays)
         # Guessing within classes finds one person in each, which may use a quarter of the risk. Three
         # classes hold two values and the blanks.
-        return cls(
-            k_anonymous(participants, k, most_classes=max(limit * participants.height / 4, 3)), weekdays
-        )
+        most_classes = max(limit * participants.height / 4, 3)
+        answers = _highest_answers(cohort, participants, plan.labels) if plan.attributes else []
+        return cls(k_anonymous(participants, k, most_classes=most_classes, answers=answers), weekdays)
 
     def left_out(self, candidates: Candidates) -> Flags:
         """Mark the candidates who are not released."""
         return ~candidates.participants.is_in(self.participants["participant"].implode()).to_numpy()
+
+
+def _highest_answers(cohort: Cohort, participants: pl.DataFrame, labels: tuple[str, ...]) -> list[pl.Series]:
+    """Return each participant's highest answer to each label: for yes or no, whether it was ever yes."""
+    if not labels:
+        return []
+    highest = pl.selectors.by_name(labels).max()
+    table = pl.concat(bucket.labels().group_by("participant").agg(highest) for bucket in cohort.buckets)
+    table = participants.select("participant").join(table, "participant", "left", maintain_order="left")
+    return table.drop("participant").get_columns()
 
 
 def _common_weekdays(starts: pl.DataFrame, k: int) -> tuple[int, ...]:

@@ -143,12 +143,15 @@ def same_days_evidence(
     distances, records = _nearest(slider, release)
     least = _rounding_error(sample, slider)
     logs = np.log(distances / (windows >= 0).sum(axis=1, keepdims=True) + least)
-    n_values, by_habit = length * slider.vectors.shape[1], np.log(_variances(slider) + least)
+    variances = _variances(slider)
+    n_values, by_habit = length * slider.vectors.shape[1], np.log(variances + least)
     rarity = inverse_chance_density(
         logs, n_values=n_values, n_days=(windows >= 0).sum(axis=1), by_habit=by_habit
     )
     # Ties show that the values are coarse enough to match exactly by chance.
     rarity /= np.maximum((logs == logs[:, :1]).sum(axis=1, keepdims=True) - 1, 1)
+    # A device that lies in a drawer gives the same days for anyone.
+    rarity[(variances <= least) & ((windows >= 0).sum(axis=1) > 2)] = 0
     # The spread of the log of a chi-squared value. Blurs lie close enough for their densities to merge.
     spread = float(np.sqrt(polygamma(1, length / 2)))
     # At a heavier blur the owner is seldom near the front, and habits tell more.

@@ -1,6 +1,7 @@
 """Writing a release: fresh identifiers, shifted dates, and nothing of the input's own records."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from wearaudit.privacy.release._defences import (
     blurred,
     chosen_days,
     chosen_labels,
+    clock_changes,
     first_days,
     intraday_pieces,
     moved,
@@ -87,8 +89,8 @@ def _pieces(bucket: Bucket, plan: ReleasePlan, roster: Roster, secret: Secret) -
         week = (secret.draw(spans["participant"], b"week") % _N_WEEKS).cast(pl.Int32) + _FIRST_WEEK
         shift = 7 * (week - spans["first"] // 7)
     moves = spans.with_columns(name=secret.pseudonyms(spans["participant"]), shift=shift)
-    yield moved(Piece("daily", blurred(days, plan, secret_noise)), moves, calendar=calendar)
-    for piece in intraday_pieces([bucket], plan, days):
-        yield moved(piece, moves, calendar=calendar)
+    move = partial(moved, moves=moves, changes=clock_changes(bucket, plan), calendar=calendar)
+    yield move(Piece("daily", blurred(days, plan, secret_noise)))
+    yield from map(move, intraday_pieces([bucket], plan, days))
     if plan.labels:
-        yield moved(Piece("labels", chosen_labels(bucket.labels(), plan, days)), moves, calendar=calendar)
+        yield move(Piece("labels", chosen_labels(bucket.labels(), plan, days)))
