@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import wearaudit
-from wearaudit.groups import Standard
+from wearaudit.groups import Standardisation
 
 DATA_ONLY = {"bias": {"models": [], "mitigation": False, "intersections": False}}
 
@@ -38,13 +38,13 @@ def test_standardising_leaves_the_conditions_own_effect(seed, own_effect, verdic
 
 def test_with_categories_alone_it_is_direct_standardisation():
     sex = pl.DataFrame({"sex": [*"f" * 30, *"m" * 10, *"f" * 15, *"m" * 45]})
-    weights = Standard(sex).weights("site", np.arange(40), np.arange(40, 100), 5)
+    weights = Standardisation(sex).weights("site", np.arange(40), np.arange(40, 100), 5)
     assert weights[[0, 40, 99]] == pytest.approx([1, 0.75 / 0.25, 0.25 / 0.75], rel=1e-3)
 
 
 def test_groups_of_different_ages_are_not_standardised():
     ages = pl.DataFrame({"age": np.r_[70:90, 20:60]})
-    assert Standard(ages).weights("site", np.arange(20), np.arange(20, 60), 5) is None
+    assert Standardisation(ages).weights("site", np.arange(20), np.arange(20, 60), 5) is None
 
 
 def test_nhanes_gives_the_known_standardised_ratios(shared):

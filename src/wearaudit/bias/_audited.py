@@ -13,7 +13,7 @@ Pair = tuple[Statistic, Statistic]
 
 
 @dataclass(frozen=True)
-class Audited:
+class AuditedModel:
     """The out-of-fold outcomes of one variant of one model, and their comparison on some attributes."""
 
     model: str

@@ -9,7 +9,7 @@ to learn.
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from wearaudit.bias._audited import Audited
+from wearaudit.bias._audited import AuditedModel
 from wearaudit.bias.metrics import GroupComparison
 from wearaudit.performance import Scored
 from wearaudit.stats import Band, Estimate, Row, difference
@@ -24,7 +24,7 @@ _OF_SCORES = ("auroc", "calibration_gap")
 _NO_GAP = Band(0.0, 0.0)
 
 
-def beyond_chance(rows: Iterable[Row], unaware: Audited, scored: Scored) -> Iterator[Row]:
+def beyond_chance(rows: Iterable[Row], unaware: AuditedModel, scored: Scored) -> Iterator[Row]:
     """Yield one model's rows, with no gap surer than its grounds. The unaware variant's rows come first.
 
     The grounds of a gap of the unaware model are that it beats chance. Those of a variant that knows the

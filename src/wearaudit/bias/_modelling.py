@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Array
-from wearaudit.bias._audited import Audited
+from wearaudit.bias._audited import AuditedModel
 from wearaudit.bias._crossfit import Scores, Training, variant_scores
 from wearaudit.bias._evidence import beyond_chance
 from wearaudit.bias._sample import FEWEST_PARTICIPANTS, Sample
@@ -205,14 +205,16 @@ def _audited(
     variant: str,
     scores: Array,
     groupings: list[Grouping],
-) -> Audited:
+) -> AuditedModel:
     outcomes = data.scored(scores, threshold)
-    return Audited(
+    return AuditedModel(
         model, variant, outcomes, [GroupComparison(outcomes, each, study.criteria) for each in groupings]
     )
 
 
-def _variants(study: Study, unaware: Audited, scores: Scores, audit: partial[Audited]) -> Iterator[Row]:
+def _variants(
+    study: Study, unaware: AuditedModel, scores: Scores, audit: partial[AuditedModel]
+) -> Iterator[Row]:
     groupings = [comparison.grouping for comparison in unaware.comparisons]
     aware = [] if scores.aware is None else [audit("aware", scores.aware, groupings)]
     for shared in (unaware, *aware):

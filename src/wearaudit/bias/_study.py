@@ -16,7 +16,7 @@ from wearaudit.cohort import Cohort, GroupedCohort, audited_attributes, is_devic
 from wearaudit.config import Config
 from wearaudit.errors import InputError
 from wearaudit.features import Task
-from wearaudit.groups import Contrast, Grouping, Standard, group_rows, reweighted, usual_attribute
+from wearaudit.groups import Contrast, Grouping, Standardisation, group_rows, reweighted, usual_attribute
 from wearaudit.populations import Match, age_span, reference_populations
 from wearaudit.stats import (
     DIFFERENCE_BAND,
@@ -92,7 +92,9 @@ class Study:
                     found[name] = replace(match, groups=groups)
                     hidden[population.name, name] = set(match.groups.filter(~counted).drop_nulls())
         references = {name: grouping.reference for name, grouping in cohort.groupings.items()}
-        criteria = Criteria(config.min_group, references, benefit, standard=Standard(age_and_sex(cohort)))
+        criteria = Criteria(
+            config.min_group, references, benefit, standard=Standardisation(age_and_sex(cohort))
+        )
         return cls(
             cohort,
             config,

@@ -26,7 +26,7 @@ from wearaudit.execution import Runner
 
 
 @dataclass(frozen=True)
-class Heading:
+class CohortFacts:
     """What a cohort's maker says of it, beside its parts."""
 
     name: str
@@ -95,7 +95,7 @@ class _Gathered:
         return participants.sort("participant")
 
 
-def write_cohort(parts: Iterable[Part], folder: Path, heading: Heading, bucket_rows: int) -> None:
+def write_cohort(parts: Iterable[Part], folder: Path, heading: CohortFacts, bucket_rows: int) -> None:
     """Merge and validate parts, and store them in an empty folder."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         spill = Spill(Path(scratch))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wearaudit.cohort._conform import keep
 from wearaudit.cohort._signals import Signal
-from wearaudit.cohort._slots import Readings, participants_runs
+from wearaudit.cohort._slots import Readings, participant_runs
 
 _GAPS_SAMPLED = 5_000
 
@@ -43,7 +43,7 @@ def merge_rows(frame: pl.DataFrame, keys: Sequence[str], table: str, dropped: Co
 
 def _ascending(frame: pl.DataFrame, keys: Sequence[str]) -> bool:
     """Tell whether rows are sorted by participant and perhaps a second key, with no key repeated."""
-    participants, first_rows = participants_runs(frame)
+    participants, first_rows = participant_runs(frame)
     if not participants.is_sorted():
         return False
     if len(keys) == 1:
@@ -75,7 +75,7 @@ def clean_readings(
         order = keys + [name for name in readings.columns if name not in keys]
         readings = readings.sort(order, descending=[name == "value" for name in order])
     # Gaps are measured first: a stuck device must not pass for a slow one once its readings are gone.
-    participants, first_rows = participants_runs(readings)
+    participants, first_rows = participant_runs(readings)
     seconds = _usual_gaps(readings["time"].to_physical().to_numpy(), first_rows)
     gaps = pl.DataFrame([participants, pl.Series("seconds", seconds, nan_to_null=True)])
     value = pl.col("value")
@@ -117,7 +117,7 @@ def _usual_gaps(milliseconds: NDArray[np.int64], first_rows: NDArray[np.intp]) -
 def _reachable(readings: pl.DataFrame, gaps: pl.DataFrame, known: Signal) -> NDArray[np.bool_]:
     """Mark the counts that a person can reach, both in the time that they span and in their clock hour."""
     values, times = readings["value"].to_numpy(), readings["time"].to_physical().to_numpy()
-    participants, first_rows = participants_runs(readings)
+    participants, first_rows = participant_runs(readings)
     usual = (
         gaps["seconds"].filter(gaps["participant"].is_in(participants.implode())).fill_null(np.inf).to_numpy()
     )

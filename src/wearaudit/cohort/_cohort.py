@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from wearaudit._folders import StrPath, locked, staged, writing
 from wearaudit.cohort._account import FileAccount
 from wearaudit.cohort._bucket import Bucket
-from wearaudit.cohort._build import Heading, write_cohort
+from wearaudit.cohort._build import CohortFacts, write_cohort
 from wearaudit.cohort._manifest import Manifest, ReleaseRecord
 from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece
 from wearaudit.cohort._signals import Signal
@@ -275,20 +275,20 @@ def build_cohort(
     {'steps: impossible daily values': 1}
     """
     with locked(out):
-        heading = Heading(name, allow_linkage, simulated, release, {})
+        heading = CohortFacts(name, allow_linkage, simulated, release, {})
         return _build(parts, heading, out, without, bucket_rows, check)
 
 
 def rebuilt(cohort: Cohort, out: StrPath | None, without: frozenset[str]) -> Cohort:
     """Store a cohort again without some people. The caller holds the lock on `out`."""
     facts = cohort.manifest
-    heading = Heading(facts.name, facts.allow_linkage, facts.simulated, facts.release, facts.withdrawals)
+    heading = CohortFacts(facts.name, facts.allow_linkage, facts.simulated, facts.release, facts.withdrawals)
     return _build(cohort.parts(), heading, out, without, BUCKET_ROWS)
 
 
 def _build(
     parts: Iterable[Part],
-    heading: Heading,
+    heading: CohortFacts,
     out: StrPath | None,
     without: frozenset[str],
     bucket_rows: int,

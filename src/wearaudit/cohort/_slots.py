@@ -52,7 +52,7 @@ class Slots:
         return days, np.cumsum(opens) - 1
 
 
-def participants_runs(readings: pl.DataFrame) -> tuple[pl.Series, NDArray[np.intp]]:
+def participant_runs(readings: pl.DataFrame) -> tuple[pl.Series, NDArray[np.intp]]:
     """Return the participants of a sorted frame, and the first row of each."""
     runs = readings["participant"].rle().struct.unnest()
     lengths = runs["len"].to_numpy().astype(np.intp)
@@ -70,9 +70,9 @@ class Readings:
 
     @classmethod
     def of(cls, frame: pl.DataFrame, runs: tuple[pl.Series, NDArray[np.intp]] | None = None) -> "Readings":
-        """View a sorted frame. It needs no `participant` column if its `participants_runs` are given."""
+        """View a sorted frame. It needs no `participant` column if its `participant_runs` are given."""
         return cls(
-            *(runs or participants_runs(frame)),
+            *(runs or participant_runs(frame)),
             frame["time"].to_physical().to_numpy(),
             frame["value"].to_numpy(),
         )

@@ -87,8 +87,8 @@ class Spill:
         """Return the rows of the participants from `first` to `last`, within a `period` of milliseconds."""
         scans = [pl.LazyFrame(schema=self.schemas[key])]
         for file in self._files.get(key, ()):
-            timely = period is None or (file.times[0] < period.stop and file.times[1] >= period.start)
-            if timely and (scan := file.scan(first, last)) is not None:
+            in_period = period is None or (file.times[0] < period.stop and file.times[1] >= period.start)
+            if in_period and (scan := file.scan(first, last)) is not None:
                 scans.append(scan)
         rows = pl.concat(scans, how="diagonal")
         if period is None:

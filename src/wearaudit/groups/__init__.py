@@ -28,7 +28,7 @@ from wearaudit.groups._spellings import (
     usual_attribute,
     usual_label,
 )
-from wearaudit.groups._standardise import ADJUSTED, Standard, rake, reweighted
+from wearaudit.groups._standardise import ADJUSTED, Standardisation, rake, reweighted
 
 __all__ = [
     "ADJUSTED",
@@ -43,7 +43,7 @@ __all__ = [
     "Contrast",
     "Grouping",
     "Span",
-    "Standard",
+    "Standardisation",
     "Wording",
     "as_labels",
     "band_labels",

@@ -20,7 +20,7 @@ _MOST_SWEEPS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Standard:
+class Standardisation:
     """The covariates for which gaps are standardised, with one row for each person.
 
     The reference is reweighted by entropy balancing (Hainmueller, 2012): its weights stay as equal as they

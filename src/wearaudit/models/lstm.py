@@ -45,7 +45,7 @@ class Lstm(nn.Module):
 
     centre: Tensor
     spread: Tensor
-    gappy: Tensor
+    with_gaps: Tensor
 
     def __init__(self, training: Tensor, *, width: int, dropout: float) -> None:
         super().__init__()
@@ -53,8 +53,8 @@ class Lstm(nn.Module):
         spread = (training - centre).square().nanmean((0, 1)).sqrt()
         self.register_buffer("centre", centre)
         self.register_buffer("spread", torch.where(spread > 1e-6, spread, 1.0))
-        self.register_buffer("gappy", training.isnan().any(0).any(0).nonzero()[:, 0])
-        self.layers = nn.LSTM(len(centre) + len(self.gappy), width, _LAYERS, batch_first=True)
+        self.register_buffer("with_gaps", training.isnan().any(0).any(0).nonzero()[:, 0])
+        self.layers = nn.LSTM(len(centre) + len(self.with_gaps), width, _LAYERS, batch_first=True)
         self.dropout = Dropout(dropout)
         self.head = nn.Linear(width, 1)
 
@@ -69,7 +69,7 @@ class Lstm(nn.Module):
     def standardise(self, sequences: Tensor) -> Tensor:
         """Return what the layers read."""
         values = ((sequences - self.centre) / self.spread).clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
-        return torch.cat([values.nan_to_num(), sequences[..., self.gappy].isnan()], dim=-1)
+        return torch.cat([values.nan_to_num(), sequences[..., self.with_gaps].isnan()], dim=-1)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Return the logit of each standardised sequence, and the state that the head reads."""

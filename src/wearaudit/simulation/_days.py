@@ -50,7 +50,7 @@ def _episodes(rng: np.random.Generator, shape: tuple[int, int], effects: Effects
     return np.asarray(np.any([onsets[:, k : k + shape[1]] for k in range(length)], axis=0))
 
 
-def _plainness(heart: Numbers) -> Numbers:
+def _distance_from_baseline(heart: Numbers) -> Numbers:
     """Return 0 where three nights sit on the baseline (days -21 to -12), and 1 far from it."""
     value = pl.col("value").fill_nan(None)
     baseline = value.shift(12)
@@ -100,10 +100,12 @@ def draw_days(
     unrelated = rng.random((shape[0], 1)) < effects.concept_shift
     label = np.where(unrelated, _episodes(rng, shape, effects), ill)
     # Drawn even when unused, so that planting a shift changes nothing else.
-    luck = rng.random(shape)
+    draws = rng.random(shape)
     asked = np.ones(shape, dtype=bool)
     if effects.covariate_shift:
-        asked = luck >= effects.covariate_shift * _plainness(np.where(night_worn, heart, np.nan))
+        asked = draws >= effects.covariate_shift * _distance_from_baseline(
+            np.where(night_worn, heart, np.nan)
+        )
     return SimulatedDays(
         dates=dates,
         weekend=weekend,

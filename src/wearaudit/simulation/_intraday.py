@@ -17,7 +17,7 @@ _RHYTHM = 1 + sum(
 )
 _BOUT_MINUTES = 5
 _WALKED_SHARE = 0.6
-_POTTERING_SHARE = 0.25
+_LIGHT_ACTIVITY_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,10 @@ def draw_minute_steps(rng: np.random.Generator, participants: SimulatedParticipa
     bouts = rng.random((*steps.shape[:-1], 60 // _BOUT_MINUTES), dtype=np.float32)
     walking = np.repeat(bouts < _WALKED_SHARE * steps / (60 * cadence), _BOUT_MINUTES, axis=-1)
     # One uniform draw serves both cases, since a minute is either walked or not.
-    luck = rng.random(walking.shape, dtype=np.float32)
-    most = 2 * (1 - _WALKED_SHARE) * steps / (60 * _POTTERING_SHARE)
-    pottering = np.maximum(1 - luck / _POTTERING_SHARE, 0) * np.minimum(most, cadence)
-    return np.asarray(np.rint(np.where(walking, cadence + 16 * (luck - 0.5), pottering)))
+    draws = rng.random(walking.shape, dtype=np.float32)
+    most = 2 * (1 - _WALKED_SHARE) * steps / (60 * _LIGHT_ACTIVITY_SHARE)
+    light = np.maximum(1 - draws / _LIGHT_ACTIVITY_SHARE, 0) * np.minimum(most, cadence)
+    return np.asarray(np.rint(np.where(walking, cadence + 16 * (draws - 0.5), light)))
 
 
 def heart_rate(

@@ -72,8 +72,8 @@ def episode_rows(days: Scored, day: Indices, alerts: Flags, keys: Keys) -> Itera
     episode = starts.cumsum() - 1
     episodes = ill.take(starts)
     caught = episodes.share(np.bincount(episode, alerts[days.label]) > 0)
-    luck = _chance(healthy.participant, alerts[~days.label], np.bincount(episode))
-    chance = ratio_of_sums(episodes.by_participant(luck), episodes.by_participant(1.0))
+    by_chance = _chance(healthy.participant, alerts[~days.label], np.bincount(episode))
+    chance = ratio_of_sums(episodes.by_participant(by_chance), episodes.by_participant(1.0))
     why = "No episode, or no healthy day."
     yield estimate(metric="episodes_caught", measured=caught, **keys, undefined=why)
     # The chance figure rests on all healthy days, so the spread over episodes is not its uncertainty.

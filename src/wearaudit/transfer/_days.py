@@ -99,12 +99,14 @@ class StudyRows:
 
 def pooled(parts: Sequence[StudyRows]) -> StudyRows:
     """Join the days of several studies, for training."""
-    rows, participant, label, weight, fold = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("rows", "participant", "label", "weight", "fold")
+    return StudyRows(
+        np.concatenate([part.rows for part in parts]),
+        np.concatenate([part.participant for part in parts]),
+        np.concatenate([part.label for part in parts]),
+        np.concatenate([part.weight for part in parts]),
+        np.concatenate([part.fold for part in parts])[None],
+        {kind: np.vstack([part.features[kind] for part in parts]) for kind in parts[0].features},
     )
-    features = {kind: np.vstack([part.features[kind] for part in parts]) for kind in parts[0].features}
-    return StudyRows(rows, participant, label, weight, fold[None], features)
 
 
 def task_days(recipe: Recipe, kinds: Collection[str], config: Config, study: StudyDays) -> StudyRows:
@@ -134,11 +136,11 @@ def _sampling_weights(participant: Indices, label: Flags, max_rows: int, seed: i
     rng = np.random.default_rng(seed)
     chance = np.minimum(max_rows / np.maximum(np.bincount(label, minlength=2), 1), 1)[label.astype(np.intp)]
     run = np.arange(len(participant)) // _RUN_DAYS
-    luck = np.where(
+    draws = np.where(
         label,
         rng.random(participant.max(initial=0) + 1)[participant],
         rng.random(run.max(initial=0) + 1)[run],
     )
-    kept = luck < chance
+    kept = draws < chance
     weights = np.bincount(label, minlength=2) / np.maximum(np.bincount(label[kept], minlength=2), 1)
     return np.asarray(kept * weights[label.astype(np.intp)])

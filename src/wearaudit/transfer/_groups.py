@@ -21,7 +21,8 @@ from wearaudit.stats import (
     auroc,
     sides_of,
 )
-from wearaudit.transfer._matrix import Matrix, absolute_error
+from wearaudit.transfer._matrix import Matrix
+from wearaudit.transfer._scored import absolute_error
 
 
 def group_rows(matrix: Matrix, runner: Runner) -> Iterator[Row]:

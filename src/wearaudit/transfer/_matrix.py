@@ -20,13 +20,12 @@ from wearaudit.stats import (
     estimate,
     linear_combination,
     ratio,
-    ratio_of_sums,
 )
 from wearaudit.transfer._days import StudyRows
 from wearaudit.transfer._duplicates import Duplicates
 from wearaudit.transfer._learners import BASELINES
 from wearaudit.transfer._recipe import Recipe
-from wearaudit.transfer._scored import Keys, merit, too_few_cases
+from wearaudit.transfer._scored import Keys, absolute_error, merit, too_few_cases
 from wearaudit.transfer._study import StudyDays
 
 
@@ -203,13 +202,6 @@ def _cell_rows(matrix: Matrix, cell: Scored, caveat: str | None, keys: Keys) -> 
         if cell.numeric and cell.supports(least):
             found = found.among(found)
         yield estimate(metric=metric, measured=found, note=caveat, undefined=too_few_cases(least), **keys)
-
-
-def absolute_error(rows: Scored) -> Statistic:
-    """Return the mean absolute error."""
-    return ratio_of_sums(
-        rows.by_participant(np.abs(rows.score - rows.label)), rows.by_participant(1.0), scale="positive"
-    )
 
 
 def _signed_error(rows: Scored) -> Statistic:

@@ -45,11 +45,11 @@ def summarise(signals: Sequence[str], config: Config, bucket: Bucket) -> Profile
     participant, n_participants = participant_rows(daily, names), len(names)
     counts = {"days": np.bincount(participant, minlength=n_participants)}
     counts["excluded"] = np.bincount(participant[daily[EXCLUDED].to_numpy()], minlength=n_participants)
-    whens = {"level": (np.zeros_like(participant), 1)}
+    periods = {"level": (np.zeros_like(participant), 1)}
     if bucket.manifest.calendar:
-        whens["season"] = daily["day"].cast(pl.Date).dt.week().to_numpy() - 1, _WEEKS
+        periods["season"] = daily["day"].cast(pl.Date).dt.week().to_numpy() - 1, _WEEKS
     if "weekday" in daily.columns:
-        whens["weekend"] = (daily["weekday"] >= _SATURDAY).cast(pl.Int8).fill_null(2).to_numpy(), 3
+        periods["weekend"] = (daily["weekday"] >= _SATURDAY).cast(pl.Int8).fill_null(2).to_numpy(), 3
 
     means, resting = {}, np.full(n_participants, np.nan)
     for signal in signals:
@@ -57,7 +57,7 @@ def summarise(signals: Sequence[str], config: Config, bucket: Bucket) -> Profile
         present = ~np.isnan(values)
         whose, values = participant[present], values[present]
         counts[f"with {signal}"] = np.bincount(whose, minlength=n_participants)
-        for profile, (when, width) in whens.items() if signal in DAILY_PROFILES else ():
+        for profile, (when, width) in periods.items() if signal in DAILY_PROFILES else ():
             table = _means(whose * width + when[present], values, n_participants, width)
             if profile == "level" and signal == RESTING:
                 resting = table[:, 0]

@@ -16,6 +16,13 @@ def merit(rows: Scored, min_group: int) -> Statistic:
     return rows.r2(min_group) if rows.numeric else rows.auroc(min_group)
 
 
+def absolute_error(rows: Scored) -> Statistic:
+    """Return the mean absolute error."""
+    return ratio_of_sums(
+        rows.by_participant(np.abs(rows.score - rows.label)), rows.by_participant(1.0), scale="positive"
+    )
+
+
 def total_of(terms: Numbers, participant: Indices) -> Statistic:
     """Return the sum of the days' terms, as a statistic of their people."""
     participants = np.flatnonzero(np.bincount(participant))

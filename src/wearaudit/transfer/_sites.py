@@ -33,12 +33,12 @@ from wearaudit.stats import (
     estimate,
     linear_combination,
     ratio,
-    ratio_of_sums,
     sample_note,
     sample_participants,
 )
 from wearaudit.transfer._decomposition import Measure, drop_row
 from wearaudit.transfer._pooling import FEWEST_SITES, new_site_auroc, new_site_r2
+from wearaudit.transfer._scored import absolute_error
 from wearaudit.transfer._tables import SHIFT, ScoredTable, reason_rows
 
 SITES, PERIODS = "transfer.sites", "transfer.periods"
@@ -84,9 +84,7 @@ class Validation:
             return discrimination(part, self.standards.min_group)
         if not part[0].supports(self.standards.min_group):
             return part[0].undefined()
-        errors = part[0].by_participant(np.abs(part[0].score - part[0].label))
-        found = ratio_of_sums(errors, part[0].by_participant(1.0), scale="positive")
-        return replace(found, supports=(self.support_of(rows),))
+        return replace(absolute_error(part[0]), supports=(self.support_of(rows),))
 
     def loss_row(self, section: str, here: Statistic, reference: Statistic, /, **keys: Any) -> Estimate:
         """Return how much worse the model does here than in the reference."""

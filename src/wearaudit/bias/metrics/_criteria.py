@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from wearaudit.bias.metrics._outcomes import Outcomes
-from wearaudit.groups import Grouping, Standard
+from wearaudit.groups import Grouping, Standardisation
 from wearaudit.stats import DIFFERENCE_BAND, RATIO_BAND, Band
 
 
@@ -36,7 +36,7 @@ class Criteria:
     benefit: bool | None = None
     ratio_band: Band | None = RATIO_BAND
     difference_band: Band | None = DIFFERENCE_BAND
-    standard: Standard | None = None
+    standard: Standardisation | None = None
 
     def grouping(self, labels: pl.Series, outcomes: Outcomes) -> Grouping:
         """Divide people by their labels, and count those who have outcomes."""

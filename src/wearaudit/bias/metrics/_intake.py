@@ -18,7 +18,7 @@ from wearaudit.bias.metrics._missing import MissingValues
 from wearaudit.bias.metrics._panel import Panel, find_group, panel_of
 from wearaudit.bias.metrics._participants import number_participants
 from wearaudit.errors import InputError
-from wearaudit.groups import POSSIBLE, STANDING_OUT, Standard, canonical_values, usual_attribute
+from wearaudit.groups import POSSIBLE, STANDING_OUT, Standardisation, canonical_values, usual_attribute
 from wearaudit.performance import as_measurement
 from wearaudit.tables import Table, TableSource, find_column, recode
 
@@ -169,7 +169,7 @@ class Intake:
         """Refuse a column that seems to hold a code for a missing value, of which nothing was declared."""
         self.declared.refuse_undeclared(column, self.name.replace("The table", "the table"), outcome=outcome)
 
-    def standard(self, panel: Panel, names: Sequence[str]) -> Standard | None:
+    def standard(self, panel: Panel, names: Sequence[str]) -> Standardisation | None:
         """Return each segment's usual value of the covariates for which gaps are also given standardised."""
         if not names:
             return None
@@ -178,7 +178,7 @@ class Intake:
             pl.col(name).mean() if dtype.is_numeric() else pl.col(name).drop_nulls().mode().min()
             for name, dtype in rows.schema.items()
         )
-        return Standard(rows.group_by(pl.Series(_KEY, panel.segment)).agg(usual).sort(_KEY).drop(_KEY))
+        return Standardisation(rows.group_by(pl.Series(_KEY, panel.segment)).agg(usual).sort(_KEY).drop(_KEY))
 
     def search_features(self, panel: Panel, names: Sequence[str]) -> pl.DataFrame:
         """Return each segment's participant's mean of some columns, and their rows, which reflect wear."""

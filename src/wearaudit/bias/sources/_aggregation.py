@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Codes
-from wearaudit.bias._audited import Audited, pair_of, ratio_change
+from wearaudit.bias._audited import AuditedModel, pair_of, ratio_change
 from wearaudit.bias._study import Study
 from wearaudit.bias.metrics import (
     ODDS,
@@ -47,7 +47,7 @@ def data_ratios(comparisons: list[GroupComparison]) -> Iterator[Estimate]:
                 yield replace(row, band=None, p_value=None, note=row.note if row.value is None else None)
 
 
-def aggregation(study: Study, audited: Audited) -> Iterator[Estimate]:
+def aggregation(study: Study, audited: AuditedModel) -> Iterator[Estimate]:
     """Yield a shared model's rates by group, and how far it widens the gaps that are in the data."""
     metrics = (*MODEL_METRICS, *audited.outcomes.own_names)
     yield from overall_rows(audited.outcomes, SECTION, ("auroc", *metrics), **audited.keys)
@@ -72,7 +72,7 @@ def aggregation(study: Study, audited: Audited) -> Iterator[Estimate]:
             )
 
 
-def subgroup_search(study: Study, audited: Audited, behaviour: pl.DataFrame) -> Iterator[Row]:
+def subgroup_search(study: Study, audited: AuditedModel, behaviour: pl.DataFrame) -> Iterator[Row]:
     """Yield the worst-served subgroup, by attributes or else by behaviour, as measured on other people."""
     groupings = [comparison.grouping for comparison in audited.comparisons]
     # Never flagging a rare label makes few errors, so there it is the misses that count.
@@ -94,7 +94,7 @@ def subgroup_search(study: Study, audited: Audited, behaviour: pl.DataFrame) -> 
     )
 
 
-def paper_intersections(study: Study, audited: Audited) -> Iterator[Row]:
+def paper_intersections(study: Study, audited: AuditedModel) -> Iterator[Row]:
     """For each two attributes, set people in both minorities, or both majorities, against the rest."""
     splits, outcomes = list(_splits(study)), audited.outcomes
     if len(splits) > _MOST_CROSSED:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from wearaudit._arrays import Array, Codes, Floats
-from wearaudit.bias._audited import Audited
+from wearaudit.bias._audited import AuditedModel
 from wearaudit.bias._crossfit import Training, scores_unseen
 from wearaudit.bias._study import ATTRIBUTES_REMEDY, Study
 from wearaudit.bias.metrics import Outcomes
@@ -70,7 +70,7 @@ def _margin(study: Study, match: Match, held: Floats) -> tuple[Codes, Floats] | 
     return codes.to_numpy().astype(np.intp), np.array([figures[0][group] for group in groups])
 
 
-def reweighted(study: Study, audited: Audited) -> Iterator[Row]:
+def reweighted(study: Study, audited: AuditedModel) -> Iterator[Row]:
     """Yield how performance changes when people count as they do in each population."""
     outcomes = audited.outcomes
     held = outcomes.sums["weight"]
@@ -102,7 +102,12 @@ def reweighted(study: Study, audited: Audited) -> Iterator[Row]:
 
 
 def unseen_groups(
-    study: Study, audited: Audited, training: Training, learner: Learner, threshold: Floats, runner: Runner
+    study: Study,
+    audited: AuditedModel,
+    training: Training,
+    learner: Learner,
+    threshold: Floats,
+    runner: Runner,
 ) -> Iterator[Row]:
     """Yield what each group loses when the model is trained without it, as a new population would be."""
     outcomes = audited.outcomes

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from wearaudit.bias._audited import Audited, pair_of, ratio_change
+from wearaudit.bias._audited import AuditedModel, pair_of, ratio_change
 from wearaudit.bias._study import Study
 from wearaudit.bias.metrics import CURVE, DISAGREEMENT, SCORES, Claim, GroupComparison, overall_rows
 from wearaudit.groups import Grouping
@@ -15,7 +15,7 @@ _RATES = ("true_positive_rate", "false_positive_rate")
 _HIDDEN = Claim("fact", "Beyond what a balanced test set shows, positive predictions are more common")
 
 
-def evaluation(study: Study, audited: Audited) -> Iterator[Estimate]:
+def evaluation(study: Study, audited: AuditedModel) -> Iterator[Estimate]:
     """Yield ranking and calibration by group, metrics that disagree, and the ratios at parity."""
     if audited.outcomes.kind == "regression":
         return
@@ -35,7 +35,7 @@ def evaluation(study: Study, audited: Audited) -> Iterator[Estimate]:
         yield from _parity_rows(study, comparison, audited)
 
 
-def _parity_rows(study: Study, comparison: GroupComparison, audited: Audited) -> Iterator[Estimate]:
+def _parity_rows(study: Study, comparison: GroupComparison, audited: AuditedModel) -> Iterator[Estimate]:
     # At the reference's base rate instead, the result would depend on which group happens to be largest.
     common = comparison.outcomes.statistic("base_rate").value
     grouping = comparison.grouping

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wearaudit._arrays import Codes
-from wearaudit.bias._audited import Audited, pair_of, ratio_change
+from wearaudit.bias._audited import AuditedModel, pair_of, ratio_change
 from wearaudit.bias._study import Study
 from wearaudit.bias.metrics import Claim, GroupComparison, Outcomes
 from wearaudit.bias.sources._aggregation import MODEL_METRICS
@@ -16,7 +16,7 @@ _ACCEPTED_RISE = 0.1
 _SHIFTED = Claim("more", "Personalising adds more positive predictions")
 
 
-def learning(study: Study, shared: GroupComparison, audited: Audited) -> Iterator[Estimate]:
+def learning(study: Study, shared: GroupComparison, audited: AuditedModel) -> Iterator[Estimate]:
     """Yield the rates of a model personalised on one attribute, and their change from the shared model's."""
     (personal,) = audited.comparisons
     attribute = personal.grouping.attribute

@@ -36,7 +36,7 @@ class DaySchedule:
         People by days: whether the day lies within the person's record. Its True cells are the rows.
     worn
         For each signal, whether each row has a value.
-    luck
+    innovations
         People by days by signals: independent normal draws.
     """
 
@@ -44,7 +44,7 @@ class DaySchedule:
     rows: DayRows
     recorded: NDArray[np.bool_]
     worn: dict[str, NDArray[np.bool_]]
-    luck: NDArray[np.float32]
+    innovations: NDArray[np.float32]
 
 
 def record_lengths(model: StudyModel, participants: InventedParticipants) -> NDArray[np.int64]:
@@ -80,8 +80,8 @@ def draw_layout(
         labels[label] = np.full(len(day), np.nan)
         labels[label][asked] = _episodes(n_asked, participants.traits["case_rate", label], length, rng)
     rows = DayRows(participants.size, participant, day, (day % 7).astype(float), {}, labels)
-    luck = rng.standard_normal((*recorded.shape, len(worn)), np.float32)
-    return DaySchedule(participants, rows, recorded, worn, luck)
+    innovations = rng.standard_normal((*recorded.shape, len(worn)), np.float32)
+    return DaySchedule(participants, rows, recorded, worn, innovations)
 
 
 def _rounded(amounts: Floats, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -162,7 +162,7 @@ def draw_signals(model: StudyModel, layout: DaySchedule, settings: Parameters) -
     for (row, one), (column, other) in combinations(enumerate(names), 2):
         correlations[row, column] = correlations[column, row] = settings["pair", one, other][0]
     lags = np.concatenate([settings["lag", name] for name in names])
-    scores = with_memory(layout.luck @ correlation_root(correlations).T, lags)[layout.recorded]
+    scores = with_memory(layout.innovations @ correlation_root(correlations).T, lags)[layout.recorded]
     phases = {label: label_phases(rows, label) for label in rows.labels}
     signals = {}
     for name, score in zip(names, scores.T, strict=True):

@@ -28,37 +28,37 @@ class HourlyDraws:
     amounts: NDArray[np.float32]
 
 
-def draw_luck(model: StudyModel, rows: DayRows, rng: np.random.Generator) -> dict[str, HourlyDraws]:
+def hourly_draws(model: StudyModel, rows: DayRows, rng: np.random.Generator) -> dict[str, HourlyDraws]:
     """Draw all that is random about the hours of these days."""
     shape = len(rows.day), 24
     wear = with_memory(rng.standard_normal(shape, np.float32), _WEAR_MEMORY)
     equipment, day_chance = rng.random(rows.size)[rows.participant], rng.random(len(rows.day))
-    luck = {}
+    draws = {}
     for name in model.outline.hourly:
         parameters = model.parameters
         equipped = equipment < parameters["hourly_coverage", name] / (parameters["coverage", name] + 1e-9)
         habits = with_memory(rng.standard_normal((rows.size, 24), np.float32), _HABIT_MEMORY)
         if rows.size > 1:
             habits -= habits.mean(axis=0)
-        luck[name] = HourlyDraws(
+        draws[name] = HourlyDraws(
             has_hours=equipped & (day_chance < parameters["hourly", name]) & ~np.isnan(rows.signals[name]),
             habits=habits,
             wear=wear,
             zeros=rng.random((len(rows.day), 1)) < parameters.get(("zeros", name), 0),
             amounts=rng.standard_normal(shape, np.float32),
         )
-    return luck
+    return draws
 
 
 def calibrate_hours(
-    model: StudyModel, participants: InventedParticipants, rows: DayRows, luck: dict[str, HourlyDraws]
+    model: StudyModel, participants: InventedParticipants, rows: DayRows, draws: dict[str, HourlyDraws]
 ) -> Parameters:
     """Return the settings under which these hours show the model's profiles, found as for the days."""
     wanted, signals = model.parameters, model.outline.request.signals
-    counts = [name for name in luck if signals[name].count]
+    counts = [name for name in draws if signals[name].count]
     settings = {key: value for key, value in wanted.items() if key[0] in ("hour_lag", "hour_pair")}
     profiles = {}
-    for name in luck:
+    for name in draws:
         profile = wanted["profile", name]
         if name in counts:
             profile = np.maximum(profile, 2e-4) / np.maximum(profile, 2e-4).sum()
@@ -69,8 +69,8 @@ def calibrate_hours(
             settings["habits", name] = wanted["habits", name] / 24
             settings["hour_variance", name] = wanted["hour_variance", name]
         profiles[name] = profile
-    for _ in range(_N_CALIBRATIONS * bool(luck)):
-        seen = summarise_hours(rows, draw_hours(model, participants, rows, luck, settings), counts)
+    for _ in range(_N_CALIBRATIONS * bool(draws)):
+        seen = summarise_hours(rows, draw_hours(model, participants, rows, draws, settings), counts)
         for name, profile in profiles.items():
             reached = mean_of_known(seen["profile", name])
             step = np.log(profile / (reached + 1e-6)).clip(-2, 2) if name in counts else profile - reached
@@ -92,21 +92,21 @@ def draw_hours(
     model: StudyModel,
     participants: InventedParticipants,
     rows: DayRows,
-    luck: dict[str, HourlyDraws],
+    draws: dict[str, HourlyDraws],
     settings: Parameters,
 ) -> dict[str, NDArray[np.float32]]:
     """Return 24 values for each row and hourly signal, with NaN for an hour without a reading."""
     from scipy.special import ndtri
 
     grids = {}
-    for name, drawn in luck.items():
+    for name, drawn in draws.items():
         first = model.outline.hourly[0]
         signal, daily = model.outline.request.signals[name], rows.signals[name][:, None]
         chances = _chances_worn(model.parameters["worn", name], participants.traits["hours", name])
         margin = ndtri(chances).astype(np.float32)[rows.participant] - drawn.wear
         worn = margin >= np.minimum(margin.max(axis=1, keepdims=True), 0)
         (shared,) = settings.get(("hour_pair", first, name), np.zeros(1))
-        scores = float(shared) * luck[first].amounts + float(np.sqrt(1 - shared**2)) * drawn.amounts
+        scores = float(shared) * draws[first].amounts + float(np.sqrt(1 - shared**2)) * drawn.amounts
         scores = with_memory(scores, float(settings["hour_lag", name][0]))
         usual = settings["profile", name] + np.sqrt(settings["habits", name]) * drawn.habits
         shape = (

@@ -12,7 +12,7 @@ from wearaudit._arrays import Codes
 from wearaudit.cohort import Piece
 from wearaudit.privacy.summaries import DayRows
 from wearaudit.privacy.synthesis._draw_days import calibrate_days, draw_layout, draw_signals, record_lengths
-from wearaudit.privacy.synthesis._draw_hours import calibrate_hours, draw_hours, draw_luck
+from wearaudit.privacy.synthesis._draw_hours import calibrate_hours, draw_hours, hourly_draws
 from wearaudit.privacy.synthesis._draw_participants import InventedParticipants, draw_participants
 from wearaudit.privacy.synthesis._estimation import Parameters
 from wearaudit.privacy.synthesis._model import StudyModel
@@ -44,9 +44,9 @@ def sample_pieces(model: StudyModel, rng: np.random.Generator) -> Iterator[Piece
         rows = draw_signals(model, layout, day_settings)
         yield from _daily_pieces(request, names[block], rows)
         if outline.hourly:
-            luck = draw_luck(model, rows, rng)
-            hour_settings = hour_settings or calibrate_hours(model, layout.participants, rows, luck)
-            for name, grid in draw_hours(model, layout.participants, rows, luck, hour_settings).items():
+            draws = hourly_draws(model, rows, rng)
+            hour_settings = hour_settings or calibrate_hours(model, layout.participants, rows, draws)
+            for name, grid in draw_hours(model, layout.participants, rows, draws, hour_settings).items():
                 row, hour = np.nonzero(~np.isnan(grid))
                 yield Piece(
                     "intraday", _readings(request, names[block], rows, row, hour, grid[row, hour]), name
