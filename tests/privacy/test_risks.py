@@ -8,9 +8,6 @@ from wearaudit.cohort import Piece, build_cohort
 from wearaudit.config import load_config
 from wearaudit.execution import Runner
 from wearaudit.groups import withhold_exposing
-from wearaudit.privacy._other_period import FoldTask, attack_fold, other_period_outcome
-from wearaudit.privacy._outcome import risk_rows
-from wearaudit.privacy.attack import read_recordings, signals_of
 from wearaudit.stats import Estimate, Skipped, tabulate
 
 HEADLINE = {"section": "privacy.risk", "model": "best", "condition": None}
@@ -104,17 +101,11 @@ def test_no_row_names_a_participant(table, simulated):
 
 
 def test_every_attacker_is_at_chance_on_people_without_traits():
-    config, tables = load_config({"privacy": {"probe_days": [1]}}), []
+    tables, effects = [], wearaudit.Effects(traits=False)
     for seed in range(4):
-        effects = wearaudit.Effects(traits=False)
         cohort = wearaudit.simulate(participants=12, days=40, signals=("steps",), effects=effects, seed=seed)
-        days = read_recordings(cohort.buckets[0], signals_of(cohort), config.wear)
-        folds = [
-            attack_fold(FoldTask("steps", fold, epochs=1, rivals=True), days, config) for fold in range(3)
-        ]
-        outcome = other_period_outcome("steps", days.participants, folds)
-        tables.append(tabulate(risk_rows(outcome, accepted_excess=0.09)))
-    rows = pl.concat(tables)
+        tables.append(audit(cohort, probe_days=[1], siamese=True, siamese_epochs=1)[0])
+    rows = where(pl.concat(tables), section="privacy.risk")
     means = where(rows, condition=None).group_by("metric", "model").agg(pl.mean("value"))
     # About three standard errors of a mean over these 960 probes.
     for metric, chance, slack in (

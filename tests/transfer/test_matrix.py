@@ -10,9 +10,7 @@ from sklearn.svm import LinearSVC
 import wearaudit
 from wearaudit.features import baseline_features
 from wearaudit.performance import Scored
-from wearaudit.stats import Statistic
 from wearaudit.transfer._alerts import episode_rows
-from wearaudit.transfer._matrix import summary_rows
 
 AB = {"study": "a", "target": "b"}
 
@@ -58,14 +56,16 @@ def test_a_cell_is_the_papers_recipe_in_scikit_learn(on_mayer, mayer):
         assert ours == pytest.approx(peer(target[:, -1], score), abs=0.02)
 
 
-def test_mean_others_and_percent_drop_are_those_of_the_paper():
+def test_mean_others_and_percent_drop_are_those_of_the_paper(on_mayer):
+    row = {"study": "stanford", "model": "boosted"}
     within, *others = (
-        Statistic(value, np.linspace(-0.003, 0.003, 50), np.arange(50) + 50 * at, 50, "share")
-        for at, value in enumerate((0.780, 0.496, 0.586))
+        on_mayer.value("matrix", "auroc", target=target, **row)
+        for target in ("stanford", "interns", "students")
     )
-    mean, drop = summary_rows(within, others, {"section": "transfer.matrix"})
-    assert (round(mean.value, 3), round(drop.value, 2)) == (0.541, 30.64)
-    assert drop.low < drop.value < drop.high
+    assert on_mayer.value("matrix", "mean_others", **row) == pytest.approx(np.mean(others))
+    drop = on_mayer.row("matrix", "percent_drop", **row)
+    assert drop["value"] == pytest.approx(100 * (within - np.mean(others)) / within)
+    assert drop["low"] < drop["value"] < drop["high"]
 
 
 def test_planted_shifts_are_told_apart_in_a_whole_audit(audit, study):
