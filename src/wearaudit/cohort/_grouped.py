@@ -26,7 +26,7 @@ MOST_ATTRIBUTES = 32
 MOST_GROUPS = 30
 CHOICE_REMEDY = "List the attributes that matter most in `bias.attributes`."
 RECORDED_TWICE = "second records of participants who are in the study twice"
-_DEVICE = re.compile(r"(^|_)(device|phone|watch|tracker|wearable|firmware|placement)(_|$)|^source$")
+_DEVICE = re.compile(r"(^|_)(device|phone|watch|tracker|wearable|firmware)(_|$)|^(source|placement)$")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -221,16 +221,15 @@ class Interpreter:
         dates = dates.drop_nulls().unique()
         if not dates.str.contains(r"^\D*\d{1,2}[-/. ]+\d{1,2}[-/. ]").any():
             return "day-first"
-        orders = _times.possible_orders(dates)
+        readings = _times.in_each_order(dates)
         # One batch of 01/01/2024 reads alike in both orders and so says nothing of the next.
-        if len(orders) > 1 or _times.parse_dates(dates, "day-first").equals(
-            _times.parse_dates(dates, "month-first")
-        ):
+        if len(_times.possible_orders(readings)) > 1 or readings["day-first"].equals(readings["month-first"]):
             for batch in self._cells.batches([name]):
                 more = _times.split_times(batch[name].cast(pl.String))["date"]
                 dates = pl.concat([dates, more.drop_nulls().unique()]).unique()
-            orders = _times.possible_orders(dates)
-        if _times.mixes_orders(dates):
+            readings = _times.in_each_order(dates)
+        orders = _times.possible_orders(readings)
+        if _times.mixes_orders(readings):
             raise BadCellError(
                 self._cells.name,
                 f"column {name!r} has two date orders, since some dates can only be day first and others "

@@ -23,9 +23,7 @@ _NAMED = {
     "record numbers": r"ssn|mrn|nhs_?number|passport|imei|(\w+_)?serial(_?(number|no))?",
     "free text": r"notes?|comments?|remarks?|free_?text",
 }
-_OF_DATES = (
-    r"(^|_)(date|datum|fecha|enrol+(ed|ment)|admission|discharged?|visit|onset|born|time(stamp)?)(_|\d|$)"
-)
+_OF_DATES = r"(^|_)(date|datum|fecha|timestamp)(_|\d|$)|(^|_)(enrol+(ed|ment)|admission|discharged?)$"
 _MONTH = "|".join(MONTHS)
 _SHAPED = {
     "contact details": r"\S@\S+\.\w|https?://|^\+?\(?\d([ ().-]{0,2}\d){8,14}$",

@@ -98,9 +98,13 @@ def parse_dates(text: pl.Series, order: DateOrder) -> pl.Series:
     return parts.select(pl.when(possible & (year >= 1000)).then(iso).alias(text.name)).to_series()
 
 
-def possible_orders(dates: pl.Series) -> list[DateOrder]:
-    """Return the orders that read most of these dates. Those that agree count as one."""
-    readings = {order: parse_dates(dates, order) for order in ORDERS}
+def in_each_order(dates: pl.Series) -> dict[DateOrder, pl.Series]:
+    """Return some dates as each order reads them."""
+    return {order: parse_dates(dates, order) for order in ORDERS}
+
+
+def possible_orders(readings: dict[DateOrder, pl.Series]) -> list[DateOrder]:
+    """Return the orders that read most of some dates. Those that agree count as one."""
     fewest = min(reading.null_count() for reading in readings.values())
     orders = [order for order in ORDERS if readings[order].null_count() == fewest]
     # 15/03/24 may be in 2015, but then a month of dates would be strewn over thirty years.
@@ -111,9 +115,9 @@ def possible_orders(dates: pl.Series) -> list[DateOrder]:
     return orders[:1] if agree else orders
 
 
-def mixes_orders(dates: pl.Series) -> bool:
-    """Tell whether some of these dates can only be day first, and others only month first."""
-    day, month, year = (parse_dates(dates, order).is_not_null() for order in ORDERS)
+def mixes_orders(readings: dict[DateOrder, pl.Series]) -> bool:
+    """Tell whether some dates can only be day first, and others only month first."""
+    day, month, year = (readings[order].is_not_null() for order in ORDERS)
     return not year.all() and (day & ~month).any() and (month & ~day).any()
 
 
