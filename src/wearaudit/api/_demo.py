@@ -8,6 +8,7 @@ from wearaudit.simulation import demo_studies
 
 # The slow analyses are left out, so that a first report takes seconds.
 _SETTINGS = {
+    "repeats": 1,
     "bias": {"models": ["boosted"], "folds": 3, "mitigation": False},
     "transfer": {
         "models": ["boosted", "adaptive"],

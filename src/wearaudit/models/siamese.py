@@ -23,7 +23,8 @@ _WIDTH = 32
 _PARTS_OF_DAY = 6
 _TEMPERATURE = 0.2
 _PARTICIPANTS_A_BATCH = 16
-_DAYS_A_PARTICIPANT = 4
+# A day of minutes costs ten times as much as one of hours, and tells more.
+_DAYS_A_PARTICIPANT, _FINE_DAYS_A_PARTICIPANT, _FINE_BINS = 4, 2, 288
 _BATCHES_AN_EPOCH, _FEWEST_BATCHES = 20, 40
 _DAYS_AT_ONCE = 128
 
@@ -34,7 +35,7 @@ class CompactTower(nn.Module):
     def __init__(self, n_channels: int, n_bins: int) -> None:
         super().__init__()
         # Finer days are thinned faster, so that the last layer spans about an hour in any case.
-        stride, reach = (3 if n_bins > 288 else 2 if n_bins > 48 else 1), (2 if n_bins > 1 else 0)
+        stride, reach = (3 if n_bins > _FINE_BINS else 2 if n_bins > 48 else 1), (2 if n_bins > 1 else 0)
         self.layers = nn.ModuleList(
             nn.Conv1d(inputs, _WIDTH, 2 * reach + 1, stride, reach) for inputs in (n_channels, _WIDTH, _WIDTH)
         )
@@ -110,15 +111,17 @@ class FittedTower:
             return torch.cat([self.network.pool(self.channels(chunk)).cpu() for chunk in chunks]).numpy()
 
 
-def _batches(participant: NDArray[np.intp], n_batches: int, generator: torch.Generator) -> Iterator[Tensor]:
+def _batches(
+    participant: NDArray[np.intp], n_days: int, n_batches: int, generator: torch.Generator
+) -> Iterator[Tensor]:
     """Draw a few days of each of a few people, so that every day has partners and rivals."""
     starts, counts = map(torch.tensor, np.unique(participant, return_index=True, return_counts=True)[1:])
     for _ in range(n_batches):
         participants = torch.randperm(len(starts), generator=generator)[:_PARTICIPANTS_A_BATCH]
         order = torch.rand(len(participants), int(counts.max()), generator=generator)
         beyond = torch.arange(order.shape[1]) >= counts[participants, None]
-        n_days = _DAYS_A_PARTICIPANT * max(_PARTICIPANTS_A_BATCH // (2 * len(participants)), 1)
-        places = order.masked_fill(beyond, 2).argsort(dim=1)[:, :n_days]
+        n_drawn = n_days * max(_PARTICIPANTS_A_BATCH // (2 * len(participants)), 1)
+        places = order.masked_fill(beyond, 2).argsort(dim=1)[:, :n_drawn]
         yield (starts[participants, None] + places)[places < counts[participants, None]]
 
 
@@ -140,10 +143,11 @@ def fit_tower(
         channels = _Channels.fit(values, layout)
         network = initialise(CompactTower(*channels(values[:1]).shape[1:]), seed=seed)
     codes = torch.tensor(participant, device=device())
+    n_days = _FINE_DAYS_A_PARTICIPANT if values.shape[1] > _FINE_BINS else _DAYS_A_PARTICIPANT
     n_updates = min(max(math.isqrt(len(values)), _FEWEST_BATCHES), epochs * _BATCHES_AN_EPOCH)
     train(
         network,
-        partial(_batches, participant, n_updates),
+        partial(_batches, participant, n_days, n_updates),
         lambda rows: all_pairs_loss(network(channels(values[rows.numpy()])), codes[rows]),
         seed=seed,
         epochs=1,

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 import polars as pl
+from scipy.linalg import cho_factor, cho_solve
 
 from wearaudit._arrays import Floats, Indices, Matrix
 from wearaudit.cohort import GroupedCohort
@@ -15,16 +16,18 @@ from wearaudit.groups import POOLED, UNKNOWN, called, in_display_order
 from wearaudit.models import FoldSplit, cross_fit, n_repeats, repeated_folds
 from wearaudit.performance import count_participants
 from wearaudit.privacy.attack import Recordings, Standardiser, buckets_with, participant_means
-from wearaudit.stats import Band, Row, Skipped, Statistic, across_repeats, auroc, estimate
+from wearaudit.stats import Band, Row, Skipped, Statistic, across_repeats, assign_folds, auroc, estimate
 
 Name = TypeVar("Name")
 
 SECTION = "privacy.inference"
 INFERENCE_BAND = Band(None, 0.7)
-_N_FOLDS = 5
-_PENALTIES = np.logspace(-2, 2, 9)
+_N_FOLDS, _INNER_FOLDS = 5, 3
+_PENALTIES, _PENALTIES_A_ROW = np.logspace(-2, 2, 9), np.logspace(-4, 0, 5)
 _MOST_DAYS = 10_000
 _MOST_REPEATS = 3
+# In deciding how often to repeat, a wide row counts as several.
+_COLUMNS_A_ROW = 200
 
 
 def inference_rows(
@@ -120,20 +123,20 @@ def _inferred(
     if not names:
         return
     truth = np.column_stack([secrets[name] for name in names])
-    folds = repeated_folds(participant, _N_FOLDS, min(n_repeats(len(participant)), _MOST_REPEATS), seed=seed)
-    scores = cross_fit(partial(_score_fold, blocks, truth), folds, seed=seed)
+    width = max(sum(block.shape[1] for block in blocks) // _COLUMNS_A_ROW, 1)
+    repeats = min(n_repeats(len(participant) * width), _MOST_REPEATS)
+    folds = repeated_folds(participant, _N_FOLDS, repeats, seed=seed)
+    scores = cross_fit(partial(_score_fold, blocks, truth, participant), folds, seed=seed)
     for at, name in enumerate(names):
         known = ~np.isnan(truth[:, at])
-        repeats = [auroc(truth[known, at], score[known, at], participant[known]) for score in scores]
-        yield name, across_repeats(repeats), sizes[name]
+        aurocs = [auroc(truth[known, at], score[known, at], participant[known]) for score in scores]
+        yield name, across_repeats(aurocs), sizes[name]
 
 
-def _score_fold(blocks: list[Matrix], truth: Floats, split: FoldSplit) -> Floats:
-    from sklearn.linear_model import RidgeCV
-
+def _score_fold(blocks: list[Matrix], truth: Floats, participant: Indices, split: FoldSplit) -> Floats:
     scaled = [Standardiser.fit(block[split.train])(block, clip=3) for block in blocks]
     # Each track weighs the same, however many columns it has.
-    inputs = np.hstack([block / max(block.shape[1], 1) ** 0.5 for block in scaled]).astype(np.float64)
+    inputs = np.hstack([block / max(block.shape[1], 1) ** 0.5 for block in scaled])
     if not inputs.size:
         return np.zeros_like(truth[split.test])
     # An unknown answer is given the mean, where it pulls on no coefficient.
@@ -141,8 +144,27 @@ def _score_fold(blocks: list[Matrix], truth: Floats, split: FoldSplit) -> Floats
     taught = np.nan_to_num(
         taught - np.nansum(taught, axis=0) / np.maximum((~np.isnan(taught)).sum(axis=0), 1)
     )
-    model = RidgeCV(_PENALTIES, alpha_per_target=True).fit(inputs[split.train], taught)
     # The intercept falls as a fold gains members, which would pull the pooled AUROC under 0.5.
-    fitted = inputs @ model.coef_.reshape(truth.shape[1], -1).T
+    fitted = inputs @ _ridge(inputs[split.train], taught, participant[split.train], split.seed)
     trained = fitted[split.train]
     return np.asarray((fitted[split.test] - trained.mean(axis=0)) / np.maximum(trained.std(axis=0), 1e-12))
+
+
+def _ridge(inputs: Matrix, answers: Floats, participant: Indices, seed: int) -> Floats:
+    """Return coefficients for each column of answers, with the penalty that held-out people prefer."""
+    if len(participant) == count_participants(participant):
+        from sklearn.linear_model import RidgeCV
+
+        model = RidgeCV(_PENALTIES, alpha_per_target=True).fit(inputs.astype(np.float64), answers)
+        return np.asarray(model.coef_.reshape(answers.shape[1], -1).T)
+    # RidgeCV would leave out one day at a time, and keep the same person's other days.
+    judged = assign_folds(pl.Series(participant), _INNER_FOLDS, seed=seed) == 0
+    sides = [(inputs[rows], answers[rows].astype(inputs.dtype)) for rows in (~judged, judged)]
+    (gram, moments), (other_gram, other_moments) = ((x.T @ x, x.T @ y) for x, y in sides)
+    ridges = [np.diag(np.full(len(gram), penalty * len(inputs), gram.dtype)) for penalty in _PENALTIES_A_ROW]
+    tried = [cho_solve(cho_factor(gram + ridge), moments) for ridge in ridges]
+    best = np.argmin([((other_gram @ each - 2 * other_moments) * each).sum(axis=0) for each in tried], axis=0)
+    refitted = {
+        at: cho_solve(cho_factor(gram + other_gram + ridges[at]), moments + other_moments) for at in set(best)
+    }
+    return np.column_stack([refitted[at][:, column] for column, at in enumerate(best)]).astype(np.float64)

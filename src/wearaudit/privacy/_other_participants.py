@@ -1,19 +1,32 @@
-"""Seeking the sample's probes among the rest of a large cohort, a bucket at a time."""
+"""Seeking the sample's probes among the rest of a large cohort, a few buckets at a time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Indices
-from wearaudit.cohort import Bucket
+from wearaudit.cohort import Bucket, Cohort
 from wearaudit.config import Config
 from wearaudit.privacy._other_period import FoldProbes
 from wearaudit.privacy._outcome import BEST, AttackOutcome
 from wearaudit.privacy._same_period import SlidingSearch
-from wearaudit.privacy.attack import Recordings, Signals, count_rivals, read_recordings, score_blocks
+from wearaudit.privacy.attack import (
+    Recordings,
+    Signals,
+    buckets_with,
+    concatenate,
+    count_rivals,
+    read_recordings,
+    score_blocks,
+)
+
+# Every batch passes over all the probes, which costs as much as reading a dozen people.
+_PARTICIPANTS_A_BATCH, _MOST_BUCKETS = 60, 6
 
 
 class Rivals(NamedTuple):
@@ -33,17 +46,24 @@ class OtherParticipants:
     searches: Sequence[FoldProbes]
     sliding: SlidingSearch
 
-    def rivals(self, bucket: Bucket) -> tuple[Rivals, Rivals]:
-        """Count a bucket's rivals in another period, and in the same."""
+    def batches(self, cohort: Cohort) -> list[list[Bucket]]:
+        """Return the buckets that hold them, several together where each holds few."""
+        buckets = buckets_with(cohort, self.participants)
+        size = min(math.ceil(_PARTICIPANTS_A_BATCH * len(buckets) / len(self.participants)), _MOST_BUCKETS)
+        return [buckets[start : start + size] for start in range(0, len(buckets), size)]
+
+    def rivals(self, buckets: Sequence[Bucket]) -> tuple[Rivals, Rivals]:
+        """Count some buckets' rivals in another period, and in the same."""
         settings, signal = self.config.privacy, self.signals.sets[-1]
-        recordings = read_recordings(
-            bucket,
-            self.signals,
-            self.config.wear,
+        read = partial(
+            read_recordings,
+            signals=self.signals,
+            rules=self.config.wear,
             participants=self.participants,
             max_days=settings.max_days,
             described="earlier" if self.searches else "none",
         )
+        recordings = concatenate([read(bucket) for bucket in buckets])
         eligible = recordings.only(signal, min_days=settings.min_days)
         return self._other_period(eligible.take(eligible.earlier)), self._same_period(recordings.only(signal))
 
@@ -60,7 +80,8 @@ class OtherParticipants:
     def _same_period(self, release: Recordings) -> Rivals:
         slider, own = self.sliding
         counts = np.zeros((len(own), 2, own.shape[1]), np.intp)
-        for rows, scores in slider.pruned_blocks(release, self._lengths):
+        # Only another exact copy can equal the participant's own record.
+        for rows, scores in slider.pruned_blocks(release, self._lengths, n_followed=0):
             for at, by_participant in enumerate(scores):
                 counts[at, :, rows] = count_rivals(by_participant, own[at, rows])
         return Rivals(release.n_participants, dict(zip(self._lengths, counts, strict=True)))

@@ -26,7 +26,6 @@ from wearaudit.privacy.attack import (
     Attacker,
     Recordings,
     Signals,
-    buckets_with,
     checked_attackers,
     n_folds,
     read_sample,
@@ -98,7 +97,7 @@ def _attacks(
     if rest.len() and everything in sames:
         outside_sample = OtherParticipants(rest, signals, config, searches, slid[everything][1])
         rivals = runner.map(
-            outside_sample.rivals, buckets_with(cohort, rest), title="Searching the whole release"
+            outside_sample.rivals, outside_sample.batches(cohort), title="Searching the whole release"
         )
         sames[everything] = among_all(sames[everything], [same for _, same in rivals])
         if everything in others:

@@ -28,6 +28,7 @@ _FEWEST_PARTICIPANTS, _CURVE_POINTS = 5, 4
 # Larger importance weights would let a handful of days decide the model.
 _LARGEST_WEIGHT = 10.0
 _RECOVERED = 0.9
+_TRY_ALL = 'Add "remedies" to transfer.analyses to try them all anyway.'
 _WITH_SOURCE, _ALONE = "with the source", "target alone"
 
 
@@ -38,15 +39,15 @@ class _Trial:
     target: StudyRows
     sizes: Sequence[int]
     seed: int
+    ranks_worse: bool
 
     def run(self) -> dict[str, Numbers]:
-        """Return the target's scores under each remedy."""
+        """Return the target's scores under each remedy. A model that ranks as well is only recalibrated."""
         learner = self.learner
-        names = ["none", "normalisation", "pooling"]
-        names += ["importance weighting"] * learner.takes_weights + [
-            "recalibration"
-        ] * learner.gives_probability
-        names += [f"{size} {strategy}" for size in self.sizes for strategy in (_WITH_SOURCE, _ALONE)]
+        names = ["none", *["recalibration"] * learner.gives_probability]
+        if self.ranks_worse:
+            names += ["normalisation", "pooling", *["importance weighting"] * learner.takes_weights]
+            names += [f"{size} {strategy}" for size in self.sizes for strategy in (_WITH_SOURCE, _ALONE)]
         score_fold = partial(self._score_fold, self.source.train(learner, self.seed), names)
         return dict(zip(names, cross_fit(score_fold, self.target.fold, seed=self.seed).T, strict=True))
 
@@ -54,15 +55,18 @@ class _Trial:
         learner, source, seed = self.learner, self.source, split.seed
         known, test = self.target.take(split.train), self.target.features[learner.reads][split.test]
         seen, own = known.features[learner.reads], source.features[learner.reads]
-        found = {"none": plain(test), "normalisation": plain(_matched(test, seen, own))}
+        found = {"none": plain(test)}
+        if "recalibration" in names:
+            scored = Examples(plain(seen)[:, None], known.label, known.participant, known.weight)
+            found["recalibration"] = Learner.linear().fit(scored, seed=seed)(found["none"][:, None])
+        if not self.ranks_worse:
+            return np.column_stack([found[name] for name in names])
+        found["normalisation"] = plain(_matched(test, seen, own))
         domains = learner.takes_weights and classify_domains(source.side(own), known.side(seen), seed=seed)
         if domains and not overlap_obstacle(domains):
             weight = source.weight * np.minimum(domains.source_ratio, _LARGEST_WEIGHT)
             found["importance weighting"] = replace(source, weight=weight).train(learner, seed)(test)
         found["pooling"] = pooled([source, known]).train(learner, seed)(test)
-        if "recalibration" in names:
-            scored = Examples(plain(seen)[:, None], known.label, known.participant, known.weight)
-            found["recalibration"] = Learner.linear().fit(scored, seed=seed)(found["none"][:, None])
         order = np.random.default_rng([seed, split.fold]).permutation(np.unique(known.participant))
         for size in self.sizes:
             few = known.take(np.isin(known.participant, order[:size]))
@@ -77,21 +81,29 @@ def _matched(features: Numbers, target: Numbers, source: Numbers) -> Numbers:
     return np.asarray((features - have.centre) / have.scale * want.scale + want.centre, dtype=np.float32)
 
 
-def remedy_rows(
-    matrix: Matrix, runner: Runner, failing: Collection[tuple[str | None, str | None]] | None = None
-) -> Iterator[Row]:
+def remedy_rows(matrix: Matrix, runner: Runner, faults: Collection[Estimate] | None = None) -> Iterator[Row]:
     """Yield what each remedy gains over the unchanged model, and the curve over labelled target people.
 
-    Given `failing`, only those pairs of source and target are tried.
+    Given `faults`, only the pairs of source and target that have one are tried.
     """
     every = list(permutations(matrix.sources, 2))
-    pairs = [pair for pair in every if failing is None or pair in failing]
+    failing = every if faults is None else {(row.study, row.target) for row in faults}
+    losing = (
+        every if faults is None else {(r.study, r.target) for r in faults if r.metric != "calibration_ratio"}
+    )
+    pairs = [pair for pair in every if pair in failing]
     if len(pairs) < len(every):
         reason = (
             f"In {len(every) - len(pairs)} of {len(every)} pairs of studies the model of "
             f"{matrix.recipe.task.name} has no clear loss or miscalibration, so no remedy was tried."
         )
-        yield Skipped("transfer.remedies", reason, 'Add "remedies" to transfer.analyses to try them anyway.')
+        yield Skipped("transfer.remedies", reason, _TRY_ALL)
+    if n_miscalibrated := sum(pair not in losing for pair in pairs):
+        reason = (
+            f"In {n_miscalibrated} of {len(every)} pairs of studies the model of {matrix.recipe.task.name} "
+            "is miscalibrated but has no clear loss, so only recalibration was tried."
+        )
+        yield Skipped("transfer.remedies", reason, _TRY_ALL)
     config = matrix.config
     wanted = (*config.transfer.remedy_models, "custom")
     learners = [each for each in matrix.learners if each.name in wanted and each.training]
@@ -112,7 +124,8 @@ def remedy_rows(
             replace(side, features={learner.reads: side.features[learner.reads]})
             for side in (matrix.days[source], days)
         ]
-        trials.append(_Trial(learner, reads[0], reads[1], sorted(set(sizes.tolist())), config.seed))
+        curve = sorted(set(sizes.tolist()))
+        trials.append(_Trial(learner, reads[0], reads[1], curve, config.seed, (source, target) in losing))
     results = runner.map(_Trial.run, trials, title="Trying remedies")
     for (keys, own), trial, scores in zip(cases, trials, results, strict=True):
         yield from _rows(trial, scores, own, keys)
@@ -138,7 +151,8 @@ def _rows(trial: _Trial, scores: dict[str, Numbers], own: Numbers, keys: Keys) -
             yield estimate(metric=f"{metric}_gain", measured=gain(merits[remedy]), **named, undefined=why)
     if "recalibration" in scores:
         yield from _recalibration_rows(days.scored(scores["none"]), scores["recalibration"], keys)
-
+    if not trial.ranks_worse:
+        return
     loss = gain(_fold_mean(days, own))
     for strategy in (_WITH_SOURCE, _ALONE):
         curve = {size: merits[f"{size} {strategy}"] for size in trial.sizes}

@@ -165,10 +165,8 @@ def _analyses(matrix: Matrix, runner: Runner, *, further: bool) -> Iterator[Row]
         yield from remedy_rows(matrix, runner)
     elif "needed_remedies" in analyses:
         models = [learner.name for learner in matrix.main_learners]
-        failing = {
-            (row.study, row.target) for row in judged if row.p_value is not None and row.model in models
-        }
-        yield from remedy_rows(matrix, runner, failing)
+        faults = [row for row in judged if row.p_value is not None and row.model in models]
+        yield from remedy_rows(matrix, runner, faults)
 
 
 def _obstacle(study: StudyDays, days: StudyRows, recipe: Recipe, config: Config) -> Skipped | None:

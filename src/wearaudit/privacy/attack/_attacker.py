@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from wearaudit._arrays import Flags, Indices, Matrix
 from wearaudit.errors import InputError
-from wearaudit.privacy.attack._descriptors import coarsen
 from wearaudit.privacy.attack._recordings import Recordings, Track, participant_means
 from wearaudit.privacy.attack._scorers import Density, Embedder, NearestMean, RankedCosine, WhitenedCosine
 
@@ -41,13 +40,6 @@ class ScoringMethod:
     share: float = 1.0
 
 
-def _hourly(track: Track) -> Matrix:
-    if track.columns:
-        return track.values
-    hours = coarsen(track.values, 24, count=track.count)
-    return np.log1p(np.maximum(hours, 0)) if track.count else hours
-
-
 def _described(track: Track) -> Matrix:
     return track.values if track.columns else track.descriptors
 
@@ -56,7 +48,7 @@ def _daily_only(track: Track) -> Matrix | None:
     return track.values if track.columns else None
 
 
-MEAN = ScoringMethod("mean", NearestMean.fit, NearestMean.fit, _hourly)
+MEAN = ScoringMethod("mean", NearestMean.fit, NearestMean.fit, attrgetter("hourly"))
 COSINE = ScoringMethod("cosine", RankedCosine.fit, WhitenedCosine.fit, _described)
 DENSITY = ScoringMethod("density", Density.fit, Density.fit, _daily_only, share=0.7)
 NETWORK = ScoringMethod("network", WhitenedCosine.fit, WhitenedCosine.fit, attrgetter("learned"), share=0.4)

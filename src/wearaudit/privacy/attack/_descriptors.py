@@ -122,13 +122,12 @@ def _states(levels: Matrix, quantiles: Matrix, count: bool) -> Iterator[Matrix]:
     else:
         low, high = quantiles[:, 1:2], quantiles[:, -2:-1]
         position = 5 * (levels - low) / np.maximum(high - low, np.float32(1e-6))
-    yield np.sqrt(
-        _memberships(position * np.float32(2.5), 17).sum(axis=1) / np.isfinite(levels).sum(axis=1)[:, None]
-    )
-    states = np.concatenate([_memberships(position, 7), np.isnan(levels)[..., None]], axis=2)
-    yield np.sqrt(states[:, 1:].transpose(0, 2, 1) @ states[:, :-1] / n_bins).reshape(n_days, -1)
+    yield np.sqrt(_histogram(position * np.float32(2.5), 17) / np.isfinite(levels).sum(axis=1)[:, None])
+    states = _memberships(position, 7)
+    yield np.sqrt(states[..., 1:] @ states[..., :-1].transpose(0, 2, 1) / n_bins).reshape(n_days, -1)
     if n_bins != 288:
-        yield np.sqrt(states.reshape(n_days, math.gcd(n_bins, 8), -1, 8).mean(axis=2)).reshape(n_days, -1)
+        by_part = states.reshape(n_days, 8, math.gcd(n_bins, 8), -1).mean(axis=3)
+        yield np.sqrt(by_part).transpose(0, 2, 1).reshape(n_days, -1)
 
 
 def _texture(levels: Matrix, quantiles: Matrix) -> Iterator[Matrix]:
@@ -152,11 +151,7 @@ def _texture(levels: Matrix, quantiles: Matrix) -> Iterator[Matrix]:
 def _cadence(minutes: Matrix) -> Iterator[Matrix]:
     """Counts a minute in fine bins: a person's walking pace hardly changes from day to day."""
     position = np.interp(np.nan_to_num(minutes), _CADENCES, np.arange(len(_CADENCES)))
-    lower, size = position.astype(np.intp), len(_CADENCES) + 1
-    cells = (lower + size * np.arange(len(minutes))[:, None]).ravel()
-    upper_part = (position - lower).ravel()
-    totals = np.bincount(cells, 1 - upper_part, size * len(minutes))
-    totals = (totals + np.bincount(cells + 1, upper_part, len(totals))).reshape(-1, size)[:, 1:-1]
+    totals = _histogram(position, len(_CADENCES))[:, 1:]
     yield np.sqrt(totals / totals.sum(axis=1, keepdims=True))
     steady = (np.abs(np.diff(minutes, axis=1)) < 0.1 * minutes[:, 1:]) & (minutes[:, 1:] > 60)
     yield _quantiles(np.where(steady, minutes[:, 1:], np.nan), np.array([0.1, 0.5, 0.9]))
@@ -178,10 +173,23 @@ def _quantiles(values: Matrix, shares: NDArray[np.float64]) -> Matrix:
 
 
 def _memberships(position: Matrix, n_states: int) -> Matrix:
-    """Share each reading between the two nearest states; an absent reading is in none."""
-    distance = np.abs(np.clip(position, 0, n_states - 1)[..., None] - np.arange(n_states, dtype=np.float32))
-    shares: Matrix = np.fmax(1 - distance, 0)
-    return shares
+    """Return ``[day, state, bin]``. A reading is shared by two states, and an absent one has a last one."""
+    states = np.empty((len(position), n_states + 1, position.shape[1]), np.float32)
+    places = np.arange(n_states + 1, dtype=np.float32)[:, None]
+    position = np.where(np.isnan(position), n_states, np.clip(position, 0, n_states - 1))
+    np.subtract(position[:, None], places, out=states)
+    np.subtract(1, np.abs(states, out=states), out=states)
+    return np.asarray(np.maximum(states, 0, out=states))
+
+
+def _histogram(position: NDArray[np.floating], n_states: int) -> NDArray[np.floating]:
+    """Count each day's readings, sharing each between the two nearest states."""
+    position = np.where(np.isnan(position), n_states, np.clip(position, 0, n_states - 1))
+    lower, size = position.astype(np.int32), n_states + 1
+    cells = (lower + size * np.arange(len(position))[:, None]).ravel()
+    whole = np.bincount(cells, minlength=size * len(position))
+    passed_on = np.bincount(cells, (position - lower).ravel(), len(whole))
+    return np.asarray(whole - passed_on + np.roll(passed_on, 1)).reshape(-1, size)[:, :-1]
 
 
 def _shares(classes: NDArray[np.integer], known: NDArray[np.bool_], n_classes: int) -> Matrix:

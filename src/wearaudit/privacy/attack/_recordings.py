@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit._arrays import Flags, Floats, Indices, Matrix
+from wearaudit.privacy.attack._descriptors import coarsen
 
 DAILY = "daily"
 COMBINED = "combined"
@@ -38,6 +39,14 @@ class Track:
     def present(self) -> Flags:
         """Which days have this track."""
         return np.asarray(np.isfinite(self.values).any(axis=1))
+
+    @cached_property
+    def hourly(self) -> Matrix:
+        """Each day's hours, with counts on a log scale; or the daily signals as they are."""
+        if self.columns:
+            return self.values
+        hours = coarsen(self.values, 24, count=self.count)
+        return np.log1p(np.maximum(hours, 0)) if self.count else hours
 
     def take(self, rows: Indices) -> Track:
         """Return some of the days."""

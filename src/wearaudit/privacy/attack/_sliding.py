@@ -17,7 +17,6 @@ _BINS = 288
 _CELLS_A_BLOCK = 2_000_000
 _PROBES = 600
 _OFFSETS_KEPT = 32
-_PLACEMENTS_FOLLOWED = 16
 _ROUNDING_ERROR = 1e-12
 _KEY_STEP = 2**34
 _WORST_SCORE = -1e9
@@ -67,11 +66,13 @@ class KnownWindows:
                     total[window] += closeness[window].take(onward(offset[window]))
             yield rows, np.where(total > -_ROUNDING_ERROR, 0.0, total)
 
-    def pruned_blocks(self, release: Recordings, lengths: Sequence[int]) -> Iterator[tuple[slice, Floats]]:
+    def pruned_blocks(
+        self, release: Recordings, lengths: Sequence[int], *, n_followed: int = 16
+    ) -> Iterator[tuple[slice, Floats]]:
         """Yield each person's best score for each length of window, in a release that was not blurred.
 
-        An exact copy matches from its first day on, so only the placements that are nearest on that day
-        are followed. No copy is missed. Other records may score lower than they do in `blocks`.
+        An exact copy matches from its first day on, so only such placements and the `n_followed` nearest on
+        that day are followed. Other records may score lower than they do in `blocks`.
         """
         targets, keys = self._targets(release), release.participant * _KEY_STEP + release.day
         vectors = np.vstack([_vectors(release, self.scales), np.zeros_like(self.vectors[:1])])
@@ -81,7 +82,7 @@ class KnownWindows:
             scores = np.full((len(lengths), len(windows), release.n_participants), _WORST_SCORE)
             if 1 in lengths:
                 scores[lengths.index(1)] = _best_by_participant(first, release)
-            followed = min(_PLACEMENTS_FOLLOWED, len(keys))
+            followed = min(n_followed, len(keys))
             least = np.partition(first, -followed, axis=1)[:, -followed, None] if followed else 0
             window, placement = np.nonzero(first >= np.minimum(least, -_ROUNDING_ERROR))
             total = first[window, placement]
