@@ -154,7 +154,7 @@ def mitigate(
         matrix,
         truth,
         pl.Series(segment),
-        assign_folds(pl.Series(segment), _FOLDS, seed=seed, strata=codes),
+        assign_folds(segment, _FOLDS, seed=seed, strata=codes),
         pl.DataFrame({"participant": panel.participant}).with_columns(labels),
         criteria,
         Runner(),

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import ArrayLike
 
 from wearaudit._arrays import Array
@@ -47,8 +46,8 @@ def repeated_folds(
     participant: Array, n_folds: int, repeats: int, *, seed: int, strata: ArrayLike | None = None
 ) -> Array:
     """Return ``[repeat, row]``: each row's fold in several independent deals of the participants."""
-    codes, seeds = pl.Series(participant), (seed_of_repeat(seed, repeat) for repeat in range(repeats))
-    return np.array([assign_folds(codes, n_folds, seed=each, strata=strata) for each in seeds])
+    seeds = (seed_of_repeat(seed, repeat) for repeat in range(repeats))
+    return np.array([assign_folds(participant, n_folds, seed=each, strata=strata) for each in seeds])
 
 
 def cross_fit(

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from wearaudit._arrays import Array
 from wearaudit.models._crossfit import FoldSplit, cross_fit
@@ -72,7 +71,7 @@ def fit_adaptive(examples: Examples, seed: int, *, numeric: bool) -> Scorer:
     two_sided = with_sizes(examples.features)
     standardise = Design.of(two_sided)
     strata = None if numeric else examples.label
-    folds = assign_folds(pl.Series(examples.participant), _INNER_FOLDS, seed=seed, strata=strata)
+    folds = assign_folds(examples.participant, _INNER_FOLDS, seed=seed, strata=strata)
     tuned = _tuned_ridge if numeric else _tuned_logistic
     coefficients = tuned(standardise(two_sided), examples.label, examples.weights, folds)
     return lambda new: np.asarray(standardise(with_sizes(new)) @ coefficients)

@@ -158,7 +158,7 @@ def _ridge(inputs: Matrix, answers: Floats, participant: Indices, seed: int) -> 
         model = RidgeCV(_PENALTIES, alpha_per_target=True).fit(inputs.astype(np.float64), answers)
         return np.asarray(model.coef_.reshape(answers.shape[1], -1).T)
     # RidgeCV would leave out one day at a time, and keep the same person's other days.
-    judged = assign_folds(pl.Series(participant), _INNER_FOLDS, seed=seed) == 0
+    judged = assign_folds(participant, _INNER_FOLDS, seed=seed) == 0
     sides = [(inputs[rows], answers[rows].astype(inputs.dtype)) for rows in (~judged, judged)]
     (gram, moments), (other_gram, other_moments) = ((x.T @ x, x.T @ y) for x, y in sides)
     ridges = [np.diag(np.full(len(gram), penalty * len(inputs), gram.dtype)) for penalty in _PENALTIES_A_ROW]

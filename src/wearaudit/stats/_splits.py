@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from wearaudit._arrays import Codes
+
 
 def participant_codes(participants: pl.Series) -> NDArray[np.intp]:
     """Number each row's participant from 0, in sorted order.
@@ -19,9 +21,9 @@ def participant_codes(participants: pl.Series) -> NDArray[np.intp]:
 
 
 def assign_folds(
-    participants: pl.Series, n_folds: int, *, seed: int, strata: ArrayLike | None = None
+    participants: pl.Series | Codes, n_folds: int, *, seed: int, strata: ArrayLike | None = None
 ) -> NDArray[np.intp]:
-    """Give each row a fold, so that a person is in one fold and the folds hold equally many distinct.
+    """Give each row a fold, so that a person is in one fold and the folds hold equally many people.
 
     Parameters
     ----------
@@ -29,7 +31,10 @@ def assign_folds(
         A value for each row. People are spread evenly by their largest, so that a binary label
         stratifies on having any positive day.
     """
-    codes = participant_codes(participants)
+    if isinstance(participants, pl.Series):
+        codes = participant_codes(participants)
+    else:
+        codes = np.unique(participants, return_inverse=True)[1]
     n_participants = codes.max(initial=-1) + 1
     order = np.random.default_rng(seed).permutation(n_participants)
     if strata is not None:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
 from scipy.special import expit
 
 from wearaudit._arrays import Flags, Indices, Numbers
@@ -88,7 +87,7 @@ def classify_domains(
     )
     log_ratio: Numbers = np.zeros(len(participant))
     if usable.any():
-        folds = assign_folds(pl.Series(participant), _FOLDS, seed=seed, strata=in_target)
+        folds = assign_folds(participant, _FOLDS, seed=seed, strata=in_target)
         log_ratio = _log_ratio(days, folds, seed, runner)
     return Domains(Scored(participant, in_target, log_ratio, days.weights))
 

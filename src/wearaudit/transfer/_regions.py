@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import polars as pl
 
 from wearaudit._arrays import Flags, Numbers
 from wearaudit.performance import Scored, count_participants
@@ -43,7 +42,7 @@ def region_rows(
         return
     participant = domains.days.participant
     cases = np.concatenate([source.label, target.label]) * (1 + domains.days.label)
-    measuring = assign_folds(pl.Series(participant), 2, seed=seed, strata=cases) == 1
+    measuring = assign_folds(participant, 2, seed=seed, strata=cases) == 1
     halves = [_terms(source, target, domains, half, min_group) for half in (~measuring, measuring)]
     if halves[0] is None or halves[1] is None:
         return

@@ -39,7 +39,7 @@ class _Trial:
     target: StudyRows
     sizes: Sequence[int]
     seed: int
-    ranks_worse: bool
+    ranks_worse: bool = True
 
     def run(self) -> dict[str, Numbers]:
         """Return the target's scores under each remedy. A model that ranks as well is only recalibrated."""

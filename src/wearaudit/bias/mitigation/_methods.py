@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 from fairlearn import reductions
 from fairlearn.postprocessing import ThresholdOptimizer
 from numpy.typing import NDArray
@@ -158,7 +157,7 @@ class _Scores(BaseEstimator):  # type: ignore[misc]
 def _thresholds(sample: TrainingRows, plain: SingleThreshold) -> Fitted | None:
     terms = plain.terms
     # Scores of people whom the model has seen are too good, and would misplace the thresholds.
-    fold = assign_folds(pl.Series(sample.participant), _INNER_FOLDS, seed=terms.seed, strata=sample.group)
+    fold = assign_folds(sample.participant, _INNER_FOLDS, seed=terms.seed, strata=sample.group)
 
     def score_fold(split: FoldSplit) -> Floats:
         return terms.output(

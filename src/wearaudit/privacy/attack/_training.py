@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from wearaudit._arrays import Flags, Indices, Matrix
+from wearaudit.models import FoldSplit, cross_fit
 from wearaudit.privacy.attack._attacker import (
     COSINE,
     DENSITY,
@@ -98,13 +99,13 @@ class TrainedAttackers:
         later[later] = spread_out(recordings.participant[later], _CALIBRATION_DAYS)
         probes = recordings.take(later)
         gallery = recordings.take(recordings.earlier & members[recordings.participant])
-        scores = {part: np.zeros((later.sum(), members.sum()), np.float32) for part in self.scorers}
-        for split in self.calibration_splits:
-            rows = split.held_out[probes.participant]
-            held_out = probes.take(rows)
-            for part, scorer in split.scorers.items():
-                scores[part][rows] = scorer.scores(held_out, gallery)[:, members]
-        return np.cumsum(members)[probes.participant] - 1, scores
+
+        def score_fold(split: FoldSplit) -> Matrix:
+            held_out, scorers = probes.take(split.test), self.calibration_splits[split.fold].scorers
+            return np.stack([scorer.scores(held_out, gallery)[:, members] for scorer in scorers.values()], 1)
+
+        scores = cross_fit(score_fold, self.inner[probes.participant], seed=0).swapaxes(0, 1)
+        return np.cumsum(members)[probes.participant] - 1, dict(zip(self.scorers, scores, strict=True))
 
     @cached_property
     def _quality(self) -> dict[TrackMethod, tuple[float, float]]:
