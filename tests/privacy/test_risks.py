@@ -156,6 +156,22 @@ def test_a_group_with_traits_is_more_exposed_and_only_a_planted_attribute_is_inf
     assert one(inferred, attribute="site")["low"] > 0.8 > 0.5 > one(inferred, attribute="arm")["low"]
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_days_label_is_inferred_only_where_it_moves_the_signal(seed):
+    ill, unrelated = np.random.default_rng(seed).random((2, 40, 30)) < 0.2
+    values = 60 + 5 * noise(40, 1, seed=seed) + noise(40, 30, seed=seed + 9) + 3 * ill
+    person, day = np.indices(values.shape).reshape(2, -1)
+    keys = {"participant": person.astype(str), "day": day}
+    labels = pl.DataFrame({**keys, "ill": ill.ravel(), "unrelated": unrelated.ravel()})
+    daily = pl.DataFrame({**keys, "resting_heart_rate": values.ravel()})
+    cohort = build_cohort(
+        [Piece("daily", daily), Piece("labels", labels.cast({pl.Boolean: pl.Int8}))], name="s"
+    )
+    inferred = where(audit(cohort, probe_days=[1])[0], metric="inference_auroc")
+    assert one(inferred, task="ill")["low"] > 0.9
+    assert one(inferred, task="unrelated")["value"] == pytest.approx(0.5, abs=0.07)
+
+
 def test_subtracting_groups_from_each_other_or_from_everyone_isolates_nobody():
     people = {"sex": [None, *["female", "male"] * 15][:30], "arm": [*["a"] * 14, *["b"] * 14, None, None]}
     table = audit(study(60 + 5 * noise(30, 1) + noise(30, 16, seed=1), people), probe_days=[1])[0]

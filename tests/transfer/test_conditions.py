@@ -119,3 +119,13 @@ def test_weighting_and_normalisation_mend_the_shifts_that_they_are_for():
     for target, remedy in ((days(1, 1.0), "importance weighting"), (days(1, -1.0, 20), "normalisation")):
         scores = _Trial(Learner.linear(), days(0, -1.0), target, [], 0).run()
         assert _fold_mean(target, scores[remedy]).value > _fold_mean(target, scores["none"]).value + 0.1
+
+
+def test_by_default_a_model_gets_the_remedies_that_its_fault_calls_for(audit, study):
+    def tried(target):
+        found = audit(study("a", 1, 120), target, analyses=["shift", "needed_remedies"])
+        return set(found.table.filter(section="transfer.remedies", **AB)["condition"])
+
+    assert tried(study("b", 2, 120)) == set()
+    assert tried(study("b", 2, 120, prevalence=0.04)) == {"no remedy", "recalibration"}
+    assert tried(study("b", 2, 120, concept_shift=1.0)) > {"no remedy", "pooling", "normalisation"}

@@ -14,7 +14,7 @@ from wearaudit.execution import Runner
 from wearaudit.models._crossfit import FoldSplit, cross_fit
 from wearaudit.models._estimators import boosted_trees, fit_estimator, positive_scores, takes_weights
 from wearaudit.models._examples import Examples, Scorer
-from wearaudit.models._linear import fit_adaptive, fit_linear
+from wearaudit.models._linear import fit_adaptive, fit_linear, head_change
 
 _SMALLEST_CHANCE = 1e-15
 
@@ -133,9 +133,12 @@ def _fit_lstm(settings: LstmSettings, numeric: bool, examples: Examples, seed: i
     network, _ = fit_lstm(
         examples.features, label, examples.participant, settings, seed=seed, numeric=numeric
     )
+    # The last batches leave the head off by chance, and with it every rate. Its best fit is found exactly.
+    scores, states = network.infer(examples.features)
+    change = head_change(states, scores, label, numeric=numeric)
 
     def score(new: Array) -> Array:
         scores, states = network.infer(new)
-        return np.column_stack([centre + unit * scores, states])
+        return np.column_stack([centre + unit * (scores + change[0] + states @ change[1:]), states])
 
     return score
