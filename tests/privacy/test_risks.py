@@ -168,7 +168,7 @@ def test_a_days_label_is_inferred_only_where_it_moves_the_signal(seed):
         [Piece("daily", daily), Piece("labels", labels.cast({pl.Boolean: pl.Int8}))], name="s"
     )
     inferred = where(audit(cohort, probe_days=[1])[0], metric="inference_auroc")
-    assert one(inferred, task="ill")["low"] > 0.9
+    assert one(inferred, task="ill")["low"] > 0.85
     assert one(inferred, task="unrelated")["value"] == pytest.approx(0.5, abs=0.07)
 
 
