@@ -186,7 +186,7 @@ def test_a_few_long_records_are_not_the_headline_less_the_gaps_shown():
     values = 60 + 5 * noise(30, 1) + noise(30, 27, seed=1)
     values[:, 14:] = np.where(np.arange(30)[:, None] < 2, values[:, 14:], np.nan)
     gaps = where(audit(study(values), probe_days=[1])[0], section="privacy.time_gap", model="best")
-    assert gaps["n_participants"].to_list() == [30, 2]
+    assert gaps["n_participants"].to_list() == [None, 2]
     assert gaps["value"].is_null().all()
 
 
