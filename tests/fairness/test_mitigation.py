@@ -11,7 +11,7 @@ from wearaudit import InputError
 from wearaudit.bias.metrics import Criteria
 from wearaudit.bias.mitigation import (
     METHODS,
-    Terms,
+    MitigationSettings,
     TrainingRows,
     mitigated,
     mitigation_rows,
@@ -85,7 +85,9 @@ def test_the_chances_of_group_thresholds_are_those_that_fairlearn_draws_from(con
     table = study(60)
     features, group = table["signal", "stride"].to_numpy(), (table["sex"] == "male").cast(int).to_numpy()
     sample = TrainingRows(features, table["y"].cast(int).to_numpy(), table["id"].to_numpy(), group)
-    model = mitigated("thresholds", sample, unmitigated(sample, Terms(LogisticRegression(), constraint)))
+    model = mitigated(
+        "thresholds", sample, unmitigated(sample, MitigationSettings(LogisticRegression(), constraint))
+    )
     scores = np.tile(model.estimator.predict_proba(features)[:, 1:], (400, 1))
     drawn = model.optimizer.predict(scores, sensitive_features=np.tile(group, 400), random_state=0)
     chances = model.expected(features, group)
@@ -161,7 +163,7 @@ def test_the_default_reduction_narrows_the_gap_for_new_people():
     columns = (pl.col("sex") == "male").cast(int), pl.col("y").cast(int)
     (group, label), features = table.select(columns).to_numpy().T, table["signal", "stride"].to_numpy()
     sample = TrainingRows(features, label, table["id"].to_numpy(), group)
-    plain = unmitigated(sample, Terms())
+    plain = unmitigated(sample, MitigationSettings())
     male = (new["sex"] == "male").to_numpy()
     before, after = (
         model.predict(new["signal", "stride"].to_numpy(), male)

@@ -73,7 +73,12 @@ def test_sampling_healthy_days_leaves_probabilities_calibrated():
 def test_every_repeat_agrees_with_scikit_learn_and_keeps_people_whole():
     number, folds = X[:, 0] + NOISE, repeated_folds(PERSON, 4, 3, seed=5)
     learner = Learner.of(KNeighborsRegressor(), numeric=True)
-    scores = learner.out_of_fold(Examples(X, number, PERSON), folds, seed=5, runner=Runner())
+    examples = Examples(X, number, PERSON)
+
+    def score_fold(split):
+        return learner.fit(examples.take(split.train), seed=split.seed)(X[split.test])
+
+    scores = cross_fit(score_fold, folds, seed=5, runner=Runner())
     assert len({deal.tobytes() for deal in folds}) == 3
     for deal, ours in zip(folds, scores, strict=True):
         assert (np.ptp(deal.reshape(-1, 50), axis=1) == 0).all()

@@ -7,7 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from wearaudit._names import Names, names_of
-from wearaudit.bias.metrics import Intake, OutcomeKind, Outputs, Value, checked_metrics, prediction_rows
+from wearaudit.bias.metrics import (
+    CheckedTable,
+    OutcomeKind,
+    Outputs,
+    Value,
+    checked_metrics,
+    prediction_rows,
+)
 from wearaudit.catalogue import GroupMetric
 from wearaudit.config import load_config
 from wearaudit.errors import InputError
@@ -119,7 +126,7 @@ def fairness(
         )
     load_config(seed=seed, min_group=min_group)
     own_metrics = checked_metrics(metrics)
-    intake = Intake.read(
+    checked = CheckedTable.read(
         Table(table, encoding=encoding, decimal=decimal),
         participant=participant,
         independent_rows=independent_rows,
@@ -130,9 +137,9 @@ def fairness(
         real_values=real_values,
     )
     for name in behaviour:
-        intake.refuse_codes(intake.column(name))
+        checked.refuse_codes(checked.column(name))
     outputs = Outputs.read(
-        intake,
+        checked,
         label=label,
         predictions=predictions,
         scores=scores,
@@ -141,18 +148,20 @@ def fairness(
         kind=kind,
         weight=weight,
     )
-    usable = intake.usable(outputs.columns)
-    panel, criteria = intake.panel(
+    usable = checked.usable(outputs.columns)
+    segmentation, criteria = checked.segmentation(
         attributes, min_group=min_group, cuts=cuts, references=reference, benefit=benefit
     )
     rows = prediction_rows(
-        outputs.outcomes(panel, usable, weigh_people_alike=weigh_people_alike, own_metrics=own_metrics),
-        panel.groups,
-        replace(criteria, standard=intake.standard(panel, covariates)),
+        outputs.outcomes(
+            segmentation, usable, weigh_people_alike=weigh_people_alike, own_metrics=own_metrics
+        ),
+        segmentation.groups,
+        replace(criteria, standard=checked.standard(segmentation, covariates)),
         seed=seed,
         classes=outputs.classes,
         cross=intersections,
-        features=intake.search_features(panel, behaviour) if intersections or behaviour else None,
+        features=checked.search_features(segmentation, behaviour) if intersections or behaviour else None,
     )
     config: dict[str, Any] = {
         "kind": outputs.kind,
@@ -178,6 +187,6 @@ def fairness(
         seed=seed,
         min_group=min_group,
         config=config,
-        inputs=[intake.describe(panel, usable)],
+        inputs=[checked.describe(segmentation, usable)],
         metrics=[metric.declaration for metric in own_metrics],
     )

@@ -12,8 +12,15 @@ from numpy.typing import NDArray
 
 from wearaudit._names import Names, names_of
 from wearaudit.bias import mitigation
-from wearaudit.bias.metrics import Intake, OutcomeKind, Outcomes, Value, decode
-from wearaudit.bias.mitigation import METHODS, UNMITIGATED, Constraint, MitigatedModel, Terms, TrainingRows
+from wearaudit.bias.metrics import CheckedTable, OutcomeKind, Outcomes, Value, decode
+from wearaudit.bias.mitigation import (
+    METHODS,
+    UNMITIGATED,
+    Constraint,
+    MitigatedModel,
+    MitigationSettings,
+    TrainingRows,
+)
 from wearaudit.config import load_config
 from wearaudit.errors import InputError
 from wearaudit.execution import Runner
@@ -110,7 +117,7 @@ def mitigate(
     if unknown := [method for method in wanted if method not in METHODS]:
         raise InputError(f"There is no mitigation {unknown[0]!r}. Use any of: {', '.join(METHODS)}.")
     load_config(seed=seed, min_group=min_group)
-    intake = Intake.read(
+    checked = CheckedTable.read(
         table,
         participant=participant,
         independent_rows=independent_rows,
@@ -118,7 +125,7 @@ def mitigate(
         groups=[],
         numbers=[*inputs, *names_of(weight)],
     )
-    decoded = decode(intake.column(label), [], positive=positive, kind=kind)
+    decoded = decode(checked.column(label), [], positive=positive, kind=kind)
     if decoded.kind == "classes":
         raise InputError(
             f"Column '{label}' has {len(decoded.classes)} classes. Name one with positive=, or for an amount "
@@ -126,10 +133,10 @@ def mitigate(
         )
     if estimator is not None:
         check_estimator(estimator, numeric=decoded.kind == "regression")
-    terms = Terms(estimator, constraint, decoded.kind == "regression", threshold, seed)
-    weights = intake.weights(weight)
-    usable = intake.usable([decoded.label, *([] if weights is None else [weights.replace(0, None)])])
-    panel, criteria = intake.panel(
+    terms = MitigationSettings(estimator, constraint, decoded.kind == "regression", threshold, seed)
+    weights = checked.weights(weight)
+    usable = checked.usable([decoded.label, *([] if weights is None else [weights.replace(0, None)])])
+    segmentation, criteria = checked.segmentation(
         [group],
         min_group=min_group,
         cuts=None if cuts is None else {group: cuts},
@@ -137,17 +144,19 @@ def mitigate(
         references=None if reference is None else {group: reference},
         benefit=benefit,
     )
-    if panel.changing:
+    if segmentation.changing:
         raise InputError(
             f"Column '{group}' changes within a participant. Mitigation needs one group a person."
         )
-    rows = np.arange(len(panel.segment)) if usable is None else usable
-    rows = rows[np.argsort(panel.segment[rows], kind="stable")]
-    segment, labels = panel.segment[rows], panel.groups[0]
-    matrix = mitigation.feature_matrix([intake.column(name) for name in inputs])[rows]
+    rows = np.arange(len(segmentation.segment)) if usable is None else usable
+    rows = rows[np.argsort(segmentation.segment[rows], kind="stable")]
+    segment, labels = segmentation.segment[rows], segmentation.groups[0]
+    matrix = mitigation.feature_matrix([checked.column(name) for name in inputs])[rows]
     truth: NDArray[Any] = decoded.label.gather(rows).to_numpy()
     row_weights = None if weights is None else weights.gather(rows).to_numpy()
-    grouping = criteria.grouping(labels, Outcomes(panel.participant, segment, truth, kind=decoded.kind))
+    grouping = criteria.grouping(
+        labels, Outcomes(segmentation.participant, segment, truth, kind=decoded.kind)
+    )
     codes = mitigation.group_codes(grouping, len(labels))[segment]
     found = mitigation.mitigation_rows(
         estimator,
@@ -155,7 +164,7 @@ def mitigate(
         truth,
         pl.Series(segment),
         assign_folds(segment, _FOLDS, seed=seed, strata=codes),
-        pl.DataFrame({"participant": panel.participant}).with_columns(labels),
+        pl.DataFrame({"participant": segmentation.participant}).with_columns(labels),
         criteria,
         Runner(),
         seed=seed,
@@ -175,7 +184,7 @@ def mitigate(
         seed=seed,
         min_group=min_group,
         config={**config, "kind": decoded.kind, "threshold": threshold, "benefit": benefit},
-        inputs=[intake.describe(panel, usable)],
+        inputs=[checked.describe(segmentation, usable)],
     )
     sample = TrainingRows(matrix, truth, segment, codes, row_weights)
     sample = sample.take(mitigation.rows_of_a_sample(pl.Series(segment), max_rows, seed=seed)[0])
@@ -183,7 +192,7 @@ def mitigate(
     # A method that could not be judged on held-out people is not handed out.
     judged = [method for method in wanted if method in result.estimates["condition"]]
     fitted = {UNMITIGATED: plain} | {method: mitigation.mitigated(method, sample, plain) for method in judged}
-    known = mitigation.known_groups(intake.column(group), labels.gather(panel.segment))
+    known = mitigation.known_groups(checked.column(group), labels.gather(segmentation.segment))
     names = mitigation.constrained_groups(grouping)
     return Mitigations(
         result,

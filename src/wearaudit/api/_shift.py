@@ -10,7 +10,7 @@ import polars as pl
 from wearaudit._folders import StrPath
 from wearaudit._names import names_of
 from wearaudit.api.validation._features import encoded
-from wearaudit.bias.metrics import Intake, Outputs, Value, refuse_respelled
+from wearaudit.bias.metrics import CheckedTable, Outputs, Value, refuse_respelled
 from wearaudit.config import load_config
 from wearaudit.errors import InputError
 from wearaudit.report import Result
@@ -82,10 +82,10 @@ def shift(
     tables = [Table(table, encoding=encoding, decimal=decimal) for table in (source, target)]
     roles = {"participant": participant, "label": label, "score": score}
     features = _feature_columns(tables[0], names_of(features), roles)
-    intakes, outputs = list[Intake](), list[Outputs]()
+    checked_tables, outputs = list[CheckedTable](), list[Outputs]()
     for table in tables:
         truth = [label] if table.has(label) else []
-        intake = Intake.read(
+        checked = CheckedTable.read(
             table,
             participant=participant,
             independent_rows=False,
@@ -95,27 +95,27 @@ def shift(
             missing=missing,
             real_values=real_values,
         )
-        labelled = bool(truth and intake.column(label).count())
-        if not labelled and not intakes:
+        labelled = bool(truth and checked.column(label).count())
+        if not labelled and not checked_tables:
             raise InputError(f"The column '{label}' of the source is empty. Only the target may lack labels.")
         read = Outputs.read(
-            intake,
+            checked,
             label=label if labelled else None,
             scores=[score],
             threshold=threshold,
             positive=positive,
             kind="binary",
         )
-        complete = intake.complete(read.columns)
-        intakes.append(intake.take(complete, "rows with a missing value"))
+        complete = checked.complete(read.columns)
+        checked_tables.append(checked.take(complete, "rows with a missing value"))
         outputs.append(read.take(complete))
     outputs[0].check_thresholds()
 
-    identifiers = pl.concat(intake.participants.gather(intake.participant) for intake in intakes)
+    identifiers = pl.concat(checked.participants.gather(checked.participant) for checked in checked_tables)
     refuse_respelled(identifiers, f"Column '{participant}' of the two tables")
     codes, names = participant_codes(identifiers), _names(source, target)
-    columns = encoded([_stacked(intakes, name) for name in features], codes, config.min_group)
-    sides = [slice(len(intakes[0].participant)), slice(len(intakes[0].participant), None)]
+    columns = encoded([_stacked(checked_tables, name) for name in features], codes, config.min_group)
+    sides = [slice(len(checked_tables[0].participant)), slice(len(checked_tables[0].participant), None)]
     scored = [
         ScoredTable(name, read.scored(codes[side])[0], columns[side].to_numpy(), read.label is not None)
         for name, read, side in zip(names, outputs, sides, strict=True)
@@ -136,11 +136,11 @@ def shift(
         inputs=[
             {
                 "name": name,
-                "n_participants": len(intake.participants),
-                "n_rows": len(intake.participant),
-                "dropped": {reason: count for reason, count in intake.dropped.items() if count},
+                "n_participants": len(checked.participants),
+                "n_rows": len(checked.participant),
+                "dropped": {reason: count for reason, count in checked.dropped.items() if count},
             }
-            for name, intake in zip(names, intakes, strict=True)
+            for name, checked in zip(names, checked_tables, strict=True)
         ],
     )
     if out is not None:
@@ -162,9 +162,9 @@ def _feature_columns(table: Table, features: list[str], roles: dict[str, str]) -
     return columns
 
 
-def _stacked(intakes: Sequence[Intake], feature: str) -> pl.Series:
+def _stacked(checked_tables: Sequence[CheckedTable], feature: str) -> pl.Series:
     """Return a feature's values in the source, and then those in the target."""
-    sides = [intake.column(feature).alias(feature) for intake in intakes]
+    sides = [checked.column(feature).alias(feature) for checked in checked_tables]
     kinds = [side.dtype for side in sides if side.count()]
     if pl.String in kinds and any(kind.is_numeric() for kind in kinds):
         raise InputError(f"The feature '{feature}' is numbers in one table and text in the other. Clean it.")

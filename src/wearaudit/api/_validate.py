@@ -16,7 +16,7 @@ from wearaudit.api.validation._columns import Columns, class_columns, training_r
 from wearaudit.api.validation._fitted import check_model, model_outputs
 from wearaudit.api.validation._parts import PERIOD, SITE, ValidationInputs, WholeTable
 from wearaudit.api.validation._periods import periods_of
-from wearaudit.bias.metrics import Intake, OutcomeKind, Outputs, Value, checked_metrics
+from wearaudit.bias.metrics import CheckedTable, OutcomeKind, Outputs, Value, checked_metrics
 from wearaudit.catalogue import GroupMetric
 from wearaudit.cohort import Cohort
 from wearaudit.config import load_config
@@ -125,13 +125,15 @@ def validate(
         features=names_of(features),
         embeddings=names_of(embeddings),
     )
-    intake = columns.read(opened, independent_rows=independent_rows, missing=missing, real_values=real_values)
+    checked = columns.read(
+        opened, independent_rows=independent_rows, missing=missing, real_values=real_values
+    )
     if options.exclude:
-        withdrew = intake.participants.cast(pl.String).is_in(list(options.exclude)).to_numpy()
-        intake = intake.take(~withdrew[intake.participant], "rows of participants who were excluded")
+        withdrew = checked.participants.cast(pl.String).is_in(list(options.exclude)).to_numpy()
+        checked = checked.take(~withdrew[checked.participant], "rows of participants who were excluded")
     if cohort:
-        intake = with_study(intake, cohort, columns.joined)
-    outputs = _outputs(intake, columns, model, threshold, positive, kind, as_pandas=hasattr(table, "iloc"))
+        checked = with_study(checked, cohort, columns.joined)
+    outputs = _outputs(checked, columns, model, threshold, positive, kind, as_pandas=hasattr(table, "iloc"))
     if outputs.label is None and next(iter(outputs.models.values())).prediction is None:
         raise InputError("A score alone shows nothing. Give a --label, or for selection rates a --threshold.")
     if tolerance is not None and (outputs.kind != "regression" or not 0 < tolerance < math.inf):
@@ -139,17 +141,17 @@ def validate(
 
     whole = None
     if columns.split:
-        whole = WholeTable(intake, outputs, training_rows(intake.column(columns.split)))
-        intake, outputs = intake.take(~whole.training), outputs.take(~whole.training)
+        whole = WholeTable(checked, outputs, training_rows(checked.column(columns.split)))
+        checked, outputs = checked.take(~whole.training), outputs.take(~whole.training)
     # Sites and periods are groups too, so that no difference between them and others exposes anyone.
     settings, periods = [], list[str]()
     if columns.site:
-        settings.append(intake.cells(columns.site).alias(SITE))
+        settings.append(checked.cells(columns.site).alias(SITE))
     if columns.time:
-        period, periods = periods_of(intake.column(columns.time))
+        period, periods = periods_of(checked.column(columns.time))
         settings.append(period.alias(PERIOD))
-    usable = intake.usable(outputs.columns)
-    panel, criteria = intake.with_columns(*settings).panel(
+    usable = checked.usable(outputs.columns)
+    segmentation, criteria = checked.with_columns(*settings).segmentation(
         [*columns.groups, *(column.name for column in settings)],
         min_group=config.min_group,
         cuts={**(cuts or {}), **{column.name: [] for column in settings}},
@@ -157,10 +159,21 @@ def validate(
         benefit=benefit,
     )
     [outcomes] = outputs.outcomes(
-        panel, usable, weigh_people_alike=weigh_people_alike, own_metrics=own_metrics
+        segmentation, usable, weigh_people_alike=weigh_people_alike, own_metrics=own_metrics
     ).values()
     parts = ValidationInputs(
-        columns, intake, outputs, panel, usable, outcomes, criteria, periods, whole, cohort, tolerance, config
+        columns,
+        checked,
+        outputs,
+        segmentation,
+        usable,
+        outcomes,
+        criteria,
+        periods,
+        whole,
+        cohort,
+        tolerance,
+        config,
     )
     rows = [
         *parts.does_it_work(),
@@ -170,8 +183,8 @@ def validate(
         *parts.what_it_gives_away(allow_linkage=_allows_linkage(table, cohort)),
     ]
 
-    changing = [name for name in panel.changing if name != PERIOD]
-    described = intake.describe(replace(panel, changing=changing), usable)
+    changing = [name for name in segmentation.changing if name != PERIOD]
+    described = checked.describe(replace(segmentation, changing=changing), usable)
     if whole:
         described["n_training_rows"] = int(whole.training.sum())
     stated = {
@@ -225,7 +238,7 @@ def _study(study: Cohort | StrPath | None, reading: ReadingOptions) -> Cohort | 
 
 
 def _outputs(
-    intake: Intake,
+    checked: CheckedTable,
     columns: Columns,
     model: Any,
     threshold: float | None,
@@ -235,12 +248,12 @@ def _outputs(
     as_pandas: bool,
 ) -> Outputs:
     """Read the model's output from its columns, or get it from the model."""
-    label = intake.column(columns.label) if columns.label else None
+    label = checked.column(columns.label) if columns.label else None
     predictions, scores, class_scores = names_of(columns.prediction), columns.scores, None
     if model is not None:
         if label is not None:
-            intake.refuse_codes(label)
-        inputs = pl.DataFrame([intake.column(name) for name in columns.features])
+            checked.refuse_codes(label)
+        inputs = pl.DataFrame([checked.column(name) for name in columns.features])
         prediction, score, of_class = model_outputs(
             model, inputs, label, positive=positive, kind=kind, as_pandas=as_pandas
         )
@@ -250,7 +263,7 @@ def _outputs(
         predictions, scores = ([] if one is None else [one.name] for one in (prediction, score))
         class_scores = {name: column.name for name, column in (of_class or {}).items()}
         made = [one for one in (prediction, score, *(of_class or {}).values()) if one is not None]
-        intake = intake.with_columns(*made)
+        checked = checked.with_columns(*made)
     elif len(scores) > 1:
         if label is None:
             raise InputError("Scores for several classes need a --label. Without one, give --prediction.")
@@ -260,7 +273,7 @@ def _outputs(
             raise InputError("A --threshold makes the predictions. Leave out either it or --prediction.")
         predictions = []
     return Outputs.read(
-        intake,
+        checked,
         label=columns.label,
         predictions=predictions,
         scores=scores,

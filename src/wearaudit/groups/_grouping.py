@@ -58,12 +58,12 @@ class Grouping:
         attribute, members = (groups.name, _members(groups)) if isinstance(groups, pl.Series) else groups
         sizes = {name: count(participants) for name, participants in members.items()}
 
-        def merit(name: str) -> tuple[bool, bool, bool, int]:
+        def preference(name: str) -> tuple[bool, bool, bool, int]:
             usual = _is_conventional(attribute, name)
             return sizes[name] >= min_group, name not in (UNKNOWN, POOLED), usual, sizes[name]
 
         if reference is None or reference not in members:
-            reference = max(reversed(list(members)), key=merit, default=UNKNOWN)
+            reference = max(reversed(list(members)), key=preference, default=UNKNOWN)
         return cls(attribute, members, sizes, reference, min_group)
 
     def counted(self, count: Callable[[Codes], int]) -> Grouping:

@@ -10,8 +10,6 @@ from scipy.special import logit
 
 from wearaudit._arrays import Array
 from wearaudit.config import LstmSettings
-from wearaudit.execution import Runner
-from wearaudit.models._crossfit import FoldSplit, cross_fit
 from wearaudit.models._estimators import boosted_trees, fit_estimator, positive_scores, takes_weights
 from wearaudit.models._examples import Examples, Scorer
 from wearaudit.models._linear import fit_adaptive, fit_linear, head_change
@@ -36,7 +34,7 @@ class Learner:
     --------
     >>> features = np.arange(12.0)[:, None]
     >>> examples = Examples(features, features[:, 0] > 5, np.arange(12))
-    >>> scores = Learner.linear().out_of_fold(examples, np.arange(12) % 3, seed=0)
+    >>> scores = Learner.linear().fit(examples, seed=0)(features)
     >>> bool(scores[0] < 0 < scores[-1])
     True
     """
@@ -102,16 +100,6 @@ class Learner:
         evened = examples._replace(label=label, weight=weight / np.where(label, positive, negative))
         scorer = self.training(evened, seed)
         return lambda new: scorer(new) + np.log(positive / negative)
-
-    def out_of_fold(
-        self, examples: Examples, folds: Array, *, seed: int, runner: Runner | None = None
-    ) -> Array:
-        """Return each row's score from a model of the other folds, in the shape of `folds`."""
-        score_fold = partial(self._score_fold, examples)
-        return cross_fit(score_fold, folds, seed=seed, runner=runner, title=f"Training {self.name}")
-
-    def _score_fold(self, examples: Examples, split: FoldSplit) -> Array:
-        return self.fit(examples.take(split.train), seed=split.seed)(examples.features[split.test])
 
 
 def _fit_estimator(estimator: Any, numeric: bool, examples: Examples, seed: int) -> Scorer:

@@ -90,22 +90,24 @@ def _attacks(
         if recordings.participants_with(signal, 1).len() >= FEWEST_PARTICIPANTS
     ]
     slide = partial(attack_same_period, recordings=recordings, config=config)
-    slid = dict(zip(present, runner.map(slide, present, title="Sliding known days"), strict=True))
-    sames = {signal: outcome for signal, (outcome, _) in slid.items()}
+    slides = dict(zip(present, runner.map(slide, present, title="Sliding known days"), strict=True))
+    same_period = {signal: outcome for signal, (outcome, _) in slides.items()}
     gallery = sample_participants(cohort.participants["participant"], settings.max_gallery, seed=config.seed)
     rest = gallery.filter(~gallery.is_in(sample.implode()))
-    if rest.len() and everything in sames:
-        outside_sample = OtherParticipants(rest, signals, config, searches, slid[everything][1])
+    if rest.len() and everything in same_period:
+        outside_sample = OtherParticipants(rest, signals, config, searches, slides[everything][1])
         rivals = runner.map(
             outside_sample.rivals, outside_sample.batches(cohort), title="Searching the whole release"
         )
-        sames[everything] = among_all(sames[everything], [same for _, same in rivals])
+        same_period[everything] = among_all(same_period[everything], [same for _, same in rivals])
         if everything in others:
             others[everything] = among_all(others[everything], [other for other, _ in rivals])
 
     caveat = sample_note(sample.len(), cohort.manifest.n_participants)
     # All signals together come first, as the headline.
-    for outcome in sorted((*others.values(), *sames.values()), key=lambda found: found.signal != everything):
+    for outcome in sorted(
+        (*others.values(), *same_period.values()), key=lambda found: found.signal != everything
+    ):
         yield from risk_rows(outcome, accepted_excess=settings.accepted_excess, caveat=caveat)
         if outcome.lengths and (outcome.signal in signals.intraday or outcome.signal == everything):
             yield from time_gap_rows(outcome, config)

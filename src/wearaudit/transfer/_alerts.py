@@ -10,7 +10,7 @@ from wearaudit.models import Learner
 from wearaudit.performance import Scored
 from wearaudit.stats import Estimate, Limits, estimate, ratio_of_sums
 from wearaudit.transfer._learners import RED_ALERT
-from wearaudit.transfer._matrix import Matrix
+from wearaudit.transfer._matrix import TransferMatrix
 from wearaudit.transfer._scored import Keys
 
 _DAYS_PER_MONTH = 365.25 / 12
@@ -18,7 +18,7 @@ _DAYS_PER_MONTH = 365.25 / 12
 _EPISODE_GAP = 7
 
 
-def alert_rows(matrix: Matrix) -> Iterator[Estimate]:
+def alert_rows(matrix: TransferMatrix) -> Iterator[Estimate]:
     """Yield how often each model alerts in each study, at a threshold fixed in its source."""
     for learner, source, target in product(matrix.learners, matrix.sources, matrix.days):
         keys = matrix.keys("alerts", study=source, target=target, model=learner.name)
@@ -39,7 +39,7 @@ def alert_rows(matrix: Matrix) -> Iterator[Estimate]:
             yield from episode_rows(cell, matrix.studies[target].days["day"].to_numpy()[rows], alerts, keys)
 
 
-def _threshold(matrix: Matrix, learner: Learner, source: str, target: str) -> Numbers:
+def _threshold(matrix: TransferMatrix, learner: Learner, source: str, target: str) -> Numbers:
     """Return one threshold, or within a study one a day, set by the people of the other folds."""
     if learner.training is None:
         return np.array(RED_ALERT - 0.5)

@@ -8,12 +8,12 @@ import numpy as np
 from wearaudit.execution import Runner
 from wearaudit.stats import Estimate, Row, Skipped
 from wearaudit.transfer._days import pooled
-from wearaudit.transfer._matrix import Job, Matrix, cross_fit, run_jobs
+from wearaudit.transfer._matrix import Job, TransferMatrix, run_jobs, scores_out_of_fold
 
 ALL_OTHERS = "all others"
 
 
-def leave_one_out_rows(matrix: Matrix, runner: Runner) -> Iterator[Row]:
+def leave_one_out_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Row]:
     """Yield each study's AUROC under a model of all the others, and the gap to its own model."""
     if len(matrix.sources) < 3:
         reason = "Leaving one study out needs three studies with the same label."
@@ -26,11 +26,11 @@ def leave_one_out_rows(matrix: Matrix, runner: Runner) -> Iterator[Row]:
         for job, (score,) in zip(jobs, run_jobs(jobs, matrix.config, runner, "Pooling studies"), strict=True):
             model = job.learner.name
             keys = matrix.keys("pooling", target=target, model=model, condition=ALL_OTHERS)
-            yield matrix.merit_row(test.scored(score), keys)
+            yield matrix.performance_row(test.scored(score), keys)
             yield matrix.change_row("gap", matrix.own(model, target, *others), test.scored(score), keys)
 
 
-def time_rows(matrix: Matrix, runner: Runner) -> Iterator[Row]:
+def time_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Row]:
     """Yield how a model of a study's earlier half does on other people, in that half and in the later one."""
     for name in () if matrix.recipe.task.per_participant else matrix.sources:
         study, days = matrix.studies[name], matrix.days[name]
@@ -42,16 +42,16 @@ def time_rows(matrix: Matrix, runner: Runner) -> Iterator[Row]:
         earlier = day < np.median(day)
         allowed = earlier & days.take(earlier).supports(matrix.config.min_group)
         fits = [(learner, days) for learner in matrix.main_learners]
-        scores = cross_fit(fits, matrix.config, runner, "Training on earlier days", allowed)
+        scores = scores_out_of_fold(fits, matrix.config, runner, "Training on earlier days", allowed)
         for learner, score in zip(matrix.main_learners, scores, strict=True):
             keys = matrix.keys("time", study=name, target=name, model=learner.name)
             before, after = days.scored(score).take(earlier), days.scored(score).take(~earlier)
-            yield matrix.merit_row(before, keys | {"condition": "earlier"})
-            yield matrix.merit_row(after, keys | {"condition": "later"})
+            yield matrix.performance_row(before, keys | {"condition": "earlier"})
+            yield matrix.performance_row(after, keys | {"condition": "later"})
             yield matrix.change_row("drop", before, after, keys | {"condition": "later"})
 
 
-def full_set_rows(matrix: Matrix, runner: Runner) -> Iterator[Estimate]:
+def full_set_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Estimate]:
     """Yield what a study's further signals add to the shared ones, on the same days."""
     for name in matrix.sources:
         study, days = matrix.studies[name], matrix.days[name]
@@ -67,13 +67,13 @@ def full_set_rows(matrix: Matrix, runner: Runner) -> Iterator[Estimate]:
         kinds = {learner.reads for learner in matrix.main_learners}
         full = replace(days, features={kind: recipe.features(study, days.rows, kind) for kind in kinds})
         fits = [(learner, full) for learner in matrix.main_learners]
-        scores = cross_fit(fits, matrix.config, runner, "Training on every signal")
+        scores = scores_out_of_fold(fits, matrix.config, runner, "Training on every signal")
         for learner, score in zip(matrix.main_learners, scores, strict=True):
             keys = matrix.keys(
                 "signals", study=name, target=name, model=learner.name, condition="all signals"
             )
             shared = matrix.cell(learner.name, name, name)
-            yield matrix.merit_row(days.scored(score), keys)
+            yield matrix.performance_row(days.scored(score), keys)
             yield matrix.change_row(
                 "gain", days.scored(score), shared, keys, f"From adding {', '.join(further)}."
             )

@@ -21,11 +21,11 @@ from wearaudit.transfer._decomposition import (
 )
 from wearaudit.transfer._domain import DomainDays, Domains, classify_domains
 from wearaudit.transfer._drivers import signal_rows
-from wearaudit.transfer._matrix import Matrix
+from wearaudit.transfer._matrix import TransferMatrix
 from wearaudit.transfer._regions import region_rows
 
 
-def shift_rows(matrix: Matrix, runner: Runner, *, with_drivers: bool) -> Iterator[Estimate]:
+def shift_rows(matrix: TransferMatrix, runner: Runner, *, with_drivers: bool) -> Iterator[Estimate]:
     """Yield each drop and, if asked for, its parts and what drives them."""
     pairs = [(source, target) for source, target in product(matrix.sources, matrix.days) if source != target]
     for (source, target), learner in product(pairs, matrix.learners):
@@ -46,13 +46,13 @@ def shift_rows(matrix: Matrix, runner: Runner, *, with_drivers: bool) -> Iterato
         yield from rows
 
 
-def _measure(matrix: Matrix) -> Measure:
+def _measure(matrix: TransferMatrix) -> Measure:
     # Scores are log odds, so the paper's cut at a probability of 0.5 is at 0.
     name, config = "r2" if matrix.recipe.task.numeric else "auroc", matrix.config
     return Measure(name, 0.0, config.min_group, config.transfer.max_drop)  # type: ignore[arg-type]
 
 
-def _explain(matrix: Matrix, with_drivers: bool, pair: tuple[str, str]) -> list[Estimate]:
+def _explain(matrix: TransferMatrix, with_drivers: bool, pair: tuple[str, str]) -> list[Estimate]:
     first, second = pair
     sides = matrix.apart(first, second), matrix.apart(second, first)
     domains = classify_domains(_side(matrix, sides[0]), _side(matrix, sides[1]), seed=matrix.config.seed)
@@ -62,7 +62,7 @@ def _explain(matrix: Matrix, with_drivers: bool, pair: tuple[str, str]) -> list[
     return rows
 
 
-def _side(matrix: Matrix, days: StudyRows) -> DomainDays:
+def _side(matrix: TransferMatrix, days: StudyRows) -> DomainDays:
     """Return all that the models read, so that one shared distribution serves them all."""
     n_columns = 3 * len(matrix.recipe.signals)
     robust = [days.features["robust"][:, :n_columns]] if "robust" in days.features else []
@@ -70,7 +70,7 @@ def _side(matrix: Matrix, days: StudyRows) -> DomainDays:
 
 
 def _pair_rows(
-    matrix: Matrix,
+    matrix: TransferMatrix,
     source: str,
     target: str,
     sides: tuple[StudyRows, StudyRows],
@@ -125,7 +125,7 @@ def _pair_rows(
             )
 
 
-def _column_name(matrix: Matrix, signal: str) -> str:
+def _column_name(matrix: TransferMatrix, signal: str) -> str:
     if matrix.recipe.inputs == "deviations":
         return f"{signal} z"
     return f"square root of {signal}" if signal in matrix.recipe.counts else signal

@@ -21,11 +21,11 @@ from wearaudit.stats import (
     auroc,
     sides_of,
 )
-from wearaudit.transfer._matrix import Matrix
+from wearaudit.transfer._matrix import TransferMatrix
 from wearaudit.transfer._scored import absolute_error
 
 
-def group_rows(matrix: Matrix, runner: Runner) -> Iterator[Row]:
+def group_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Row]:
     """Yield each cell's AUROC or error within each group of the target, and its gap to the reference's."""
     task = matrix.recipe.task
     for target in matrix.sources:

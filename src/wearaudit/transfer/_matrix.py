@@ -25,12 +25,12 @@ from wearaudit.transfer._days import StudyRows
 from wearaudit.transfer._duplicates import Duplicates
 from wearaudit.transfer._learners import BASELINES
 from wearaudit.transfer._recipe import Recipe
-from wearaudit.transfer._scored import Keys, absolute_error, merit, too_few_cases
+from wearaudit.transfer._scored import Keys, absolute_error, performance_of, too_few_cases
 from wearaudit.transfer._study import StudyDays
 
 
 @dataclass(frozen=True)
-class Matrix:
+class TransferMatrix:
     """One task in one variant: each study's days, and their scores by model, source and target.
 
     `sources` are the studies that have the task; the others in `days` are targets without labels.
@@ -90,11 +90,13 @@ class Matrix:
         variant = None if task.per_participant else self.recipe.variant
         return {"section": f"transfer.{section}", "task": task.name, "variant": variant, **more}
 
-    def merit_row(self, days: Scored, keys: Keys, note: str | None = None) -> Estimate:
+    def performance_row(self, days: Scored, keys: Keys, note: str | None = None) -> Estimate:
         """Return the row of an AUROC or an R2."""
         least = self.config.min_group
         why = " ".join(filter(None, [too_few_cases(least), note]))
-        return estimate(metric=self.metric, measured=merit(days, least), note=note, undefined=why, **keys)
+        return estimate(
+            metric=self.metric, measured=performance_of(days, least), note=note, undefined=why, **keys
+        )
 
     def change_row(
         self, kind: str, first: Scored, second: Scored, keys: Keys, note: str | None = None
@@ -103,7 +105,9 @@ class Matrix:
         least = self.config.min_group
         return estimate(
             metric=f"{self.metric}_{kind}",
-            measured=linear_combination((1, merit(first, least)), (-1, merit(second, least))),
+            measured=linear_combination(
+                (1, performance_of(first, least)), (-1, performance_of(second, least))
+            ),
             band=None if kind == "gain" else Band(None, self.config.transfer.max_drop),
             note=note,
             undefined=too_few_cases(least),
@@ -130,7 +134,7 @@ def run_jobs(jobs: Sequence[Job], config: Config, runner: Runner, title: str) ->
     return runner.map(partial(Job.run, seed=config.seed), jobs, title=title)
 
 
-def cross_fit(
+def scores_out_of_fold(
     fits: Sequence[tuple[Learner, StudyRows]],
     config: Config,
     runner: Runner,
@@ -152,7 +156,7 @@ def score_cells(
     """Score each study out of fold, and every other study with a model of the whole source."""
     pairs = [(learner, source) for learner in learners for source in sources]
     fits = [(learner, days[source]) for learner, source in pairs]
-    within = cross_fit(fits, config, runner, "Training within studies")
+    within = scores_out_of_fold(fits, config, runner, "Training within studies")
     scores = {(learner.name, name, name): score for (learner, name), score in zip(pairs, within, strict=True)}
     if len(days) > 1:
         targets = [[name for name in days if name != source] for _, source in pairs]
@@ -163,7 +167,7 @@ def score_cells(
     return scores
 
 
-def matrix_rows(matrix: Matrix) -> Iterator[Estimate]:
+def matrix_rows(matrix: TransferMatrix) -> Iterator[Estimate]:
     """Yield each cell, its gap to the target's own model, and the paper's summary of each row."""
     for source in matrix.sources:
         yield _outcome_row(matrix, source)
@@ -180,7 +184,7 @@ def matrix_rows(matrix: Matrix) -> Iterator[Estimate]:
                 yield from summary_rows(aurocs.pop(source), list(aurocs.values()), row)
 
 
-def _outcome_row(matrix: Matrix, source: str) -> Estimate:
+def _outcome_row(matrix: TransferMatrix, source: str) -> Estimate:
     days, recipe = matrix.days[source].scored(), matrix.recipe
     note = f"Models read {', '.join(recipe.signals)}."
     if recipe.task.is_activity:
@@ -191,9 +195,9 @@ def _outcome_row(matrix: Matrix, source: str) -> Estimate:
     return estimate(metric=metric, measured=value, note=note, **matrix.keys("matrix", study=source))
 
 
-def _cell_rows(matrix: Matrix, cell: Scored, caveat: str | None, keys: Keys) -> Iterator[Estimate]:
+def _cell_rows(matrix: TransferMatrix, cell: Scored, caveat: str | None, keys: Keys) -> Iterator[Estimate]:
     least = matrix.config.min_group
-    yield matrix.merit_row(cell, keys, caveat)
+    yield matrix.performance_row(cell, keys, caveat)
     measures = {"average_precision": _average_precision}
     if cell.numeric:
         measures = {"mean_absolute_error": absolute_error, "mean_error": _signed_error}
@@ -224,7 +228,7 @@ def summary_rows(within: Statistic, others: Sequence[Statistic], keys: Keys) -> 
     )
 
 
-def _caveat(matrix: Matrix, source: str, target: str) -> str | None:
+def _caveat(matrix: TransferMatrix, source: str, target: str) -> str | None:
     notes = [matrix.studies[name].note for name in dict.fromkeys((source, target))]
     if (matrix.days[target].weight != 1).any():
         notes.append("Measured on a weighted sample of days.")

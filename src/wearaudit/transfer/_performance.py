@@ -7,10 +7,10 @@ from scipy.special import expit
 
 from wearaudit.performance import Standards, curve_rows, default_adjust, performance_rows
 from wearaudit.stats import Estimate
-from wearaudit.transfer._matrix import Matrix
+from wearaudit.transfer._matrix import TransferMatrix
 
 
-def within_study_rows(matrix: Matrix) -> Iterator[Estimate]:
+def within_study_rows(matrix: TransferMatrix) -> Iterator[Estimate]:
     """Yield the performance of the user's estimator, or else of the model that usually does best."""
     usual = "adaptive" if matrix.recipe.inputs == "deviations" else "boosted"
     learners = sorted(matrix.main_learners, key=lambda each: (each.name != "custom", each.name != usual))

@@ -20,8 +20,8 @@ from wearaudit.stats import Estimate, Limits, Row, Skipped, Statistic, estimate,
 from wearaudit.transfer._days import StudyRows, pooled
 from wearaudit.transfer._decomposition import calibration_row, overlap_obstacle
 from wearaudit.transfer._domain import classify_domains
-from wearaudit.transfer._matrix import Matrix
-from wearaudit.transfer._scored import Keys, merit
+from wearaudit.transfer._matrix import TransferMatrix
+from wearaudit.transfer._scored import Keys, performance_of
 
 _FOLDS = 3
 _FEWEST_PARTICIPANTS, _CURVE_POINTS = 5, 4
@@ -81,7 +81,9 @@ def _matched(features: Numbers, target: Numbers, source: Numbers) -> Numbers:
     return np.asarray((features - have.centre) / have.scale * want.scale + want.centre, dtype=np.float32)
 
 
-def remedy_rows(matrix: Matrix, runner: Runner, faults: Collection[Estimate] | None = None) -> Iterator[Row]:
+def remedy_rows(
+    matrix: TransferMatrix, runner: Runner, faults: Collection[Estimate] | None = None
+) -> Iterator[Row]:
     """Yield what each remedy gains over the unchanged model, and the curve over labelled target people.
 
     Given `faults`, only the pairs of source and target that have one are tried.
@@ -171,9 +173,12 @@ def _rows(trial: _Trial, scores: dict[str, Numbers], own: Numbers, keys: Keys) -
 
 def _fold_mean(days: StudyRows, score: Numbers) -> Statistic:
     """Average the folds' merits, since models of a few people differ too much in scale to be pooled."""
-    folds = [merit(days.scored(score).take(days.fold == fold), 1) for fold in range(_FOLDS)]
+    folds = [performance_of(days.scored(score).take(days.fold == fold), 1) for fold in range(_FOLDS)]
     mean = linear_combination(*((1 / _FOLDS, fold) for fold in folds))
-    effective, supports = sum(fold.effective for fold in folds), merit(days.scored(score), 1).supports
+    effective, supports = (
+        sum(fold.effective for fold in folds),
+        performance_of(days.scored(score), 1).supports,
+    )
     return replace(mean, effective=effective, scale="real" if days.numeric else "share", supports=supports)
 
 

@@ -11,7 +11,7 @@ from wearaudit.stats import Statistic, ratio_of_sums
 Keys = dict[str, Any]
 
 
-def merit(rows: Scored, min_group: int) -> Statistic:
+def performance_of(rows: Scored, min_group: int) -> Statistic:
     """Return how well scores do: AUROC for a label, and R2 for a number."""
     return rows.r2(min_group) if rows.numeric else rows.auroc(min_group)
 

@@ -20,7 +20,7 @@ from wearaudit.transfer._duplicates import Duplicates
 from wearaudit.transfer._explain import shift_rows
 from wearaudit.transfer._groups import group_rows
 from wearaudit.transfer._learners import learners
-from wearaudit.transfer._matrix import Matrix, matrix_rows, score_cells
+from wearaudit.transfer._matrix import TransferMatrix, matrix_rows, score_cells
 from wearaudit.transfer._performance import within_study_rows
 from wearaudit.transfer._recipe import Recipe, inputs_for
 from wearaudit.transfer._remedies import remedy_rows
@@ -31,7 +31,7 @@ SECTION = "transfer.matrix"
 # A rarer signal would cost most of a study's days, so it counts only towards that study's full set.
 _SHARED_COVERAGE = 0.5
 
-_FURTHER: dict[str, Callable[[Matrix, Runner], Iterator[Row]]] = {
+_FURTHER: dict[str, Callable[[TransferMatrix, Runner], Iterator[Row]]] = {
     "groups": group_rows,
     "pooling": leave_one_out_rows,
     "time": time_rows,
@@ -45,17 +45,17 @@ def model_rows(
 ) -> Iterator[Row]:
     """Yield the rows of every task."""
     for name in dict.fromkeys(name for study in studies for name in study.tasks):
-        for team in _teams([study for study in studies if name in study.tasks], name, config):
-            task, signals = team[0].tasks[name], _shared_signals(team, name, config)
+        for comparable in _comparable_sets([study for study in studies if name in study.tasks], name, config):
+            task, signals = comparable[0].tasks[name], _shared_signals(comparable, name, config)
             if not signals:
                 reason = f"No known signal is present on half the days, so {name} is not modelled."
-                yield Skipped(SECTION, reason, "Name the signals in transfer.signals.", team[0].name)
+                yield Skipped(SECTION, reason, "Name the signals in transfer.signals.", comparable[0].name)
                 continue
-            if len(team) == 1:
+            if len(comparable) == 1:
                 reason = f"No other study has {name} and shares a signal with this one."
                 remedy = "Audit it with another study that has the same outcome, or use `--split-by`."
-                yield Skipped("transfer.shift", reason, remedy, team[0].name)
-            recipe, targets = _recipe(task, team, signals, config), list(team)
+                yield Skipped("transfer.shift", reason, remedy, comparable[0].name)
+            recipe, targets = _recipe(task, comparable, signals, config), list(comparable)
             for study in (study for study in studies if name not in study.tasks):
                 if lacks := _lacking(study, recipe):
                     reason = f"It lacks {', '.join(lacks)}, which the models of {name} read."
@@ -80,31 +80,33 @@ def _shared_signals(studies: Sequence[StudyDays], name: str, config: Config) -> 
     return tuple(signal for signal, share in least.items() if share >= _SHARED_COVERAGE or (named and share))
 
 
-def _teams(studies: Sequence[StudyDays], name: str, config: Config) -> list[list[StudyDays]]:
+def _comparable_sets(studies: Sequence[StudyDays], name: str, config: Config) -> list[list[StudyDays]]:
     """Put each study with the first that share a signal with it, so that one odd study stops no other."""
-    teams: list[list[StudyDays]] = []
+    sets: list[list[StudyDays]] = []
     for study in studies:
-        team = next((team for team in teams if _shared_signals([*team, study], name, config)), None)
-        if team is None:
-            teams.append([study])
+        joined = next((each for each in sets if _shared_signals([*each, study], name, config)), None)
+        if joined is None:
+            sets.append([study])
         else:
-            team.append(study)
-    return teams
+            joined.append(study)
+    return sets
 
 
-def _recipe(task: Task, team: Sequence[StudyDays], signals: tuple[str, ...], config: Config) -> Recipe:
+def _recipe(task: Task, comparable: Sequence[StudyDays], signals: tuple[str, ...], config: Config) -> Recipe:
     settings = config.transfer
     baseline = Baseline(settings.window, settings.offset, settings.min_baseline_days)
-    recipe = Recipe(task, signals, settings.variants[0], baseline, weekday=False, counts=team[0].counts)
+    recipe = Recipe(task, signals, settings.variants[0], baseline, weekday=False, counts=comparable[0].counts)
     if task.per_participant:
         shared = (
-            name for name in team[0].summaries(signals) if all(name in each.records.columns for each in team)
+            name
+            for name in comparable[0].summaries(signals)
+            if all(name in each.records.columns for each in comparable)
         )
         return replace(recipe, summaries=tuple(shared))
-    recipe = replace(recipe, weekday=all("weekday" in study.days.columns for study in team))
+    recipe = replace(recipe, weekday=all("weekday" in study.days.columns for study in comparable))
     if task.is_activity:
         # One threshold for all, or the label would mean something else in each study.
-        days = np.concatenate([study.outcomes(task).drop_nulls() for study in team])
+        days = np.concatenate([study.outcomes(task).drop_nulls() for study in comparable])
         recipe = replace(recipe, cut=float(np.median(days)) if len(days) else np.inf)
     return replace(recipe, variant="prediction") if task.is_recorded else recipe
 
@@ -145,11 +147,11 @@ def _task_rows(
         by_name = {study.name: study for study in studies}
         sources = [name for name in days if task.name in by_name[name].tasks]
         scores = score_cells(models, days, sources, config, runner)
-        matrix = Matrix(recipe, config, by_name, sources, days, duplicates, models, scores)
+        matrix = TransferMatrix(recipe, config, by_name, sources, days, duplicates, models, scores)
         yield from _analyses(matrix, runner, further=recipe is first and bool(sources))
 
 
-def _analyses(matrix: Matrix, runner: Runner, *, further: bool) -> Iterator[Row]:
+def _analyses(matrix: TransferMatrix, runner: Runner, *, further: bool) -> Iterator[Row]:
     analyses = matrix.config.transfer.analyses
     judged = [*matrix_rows(matrix), *shift_rows(matrix, runner, with_drivers=further)]
     yield from judged

@@ -13,8 +13,8 @@ from wearaudit.features import Baseline
 from wearaudit.models import Learner
 from wearaudit.stats import Estimate
 from wearaudit.transfer._days import StudyRows
-from wearaudit.transfer._matrix import Job, Matrix, cross_fit, run_jobs
-from wearaudit.transfer._scored import merit
+from wearaudit.transfer._matrix import Job, TransferMatrix, run_jobs, scores_out_of_fold
+from wearaudit.transfer._scored import performance_of
 
 # With three folds, the inner fits of a nested search are the three single folds, each used twice.
 _FOLDS = 3
@@ -37,7 +37,7 @@ class TuningScores:
     best: str
 
 
-def tuning_rows(matrix: Matrix, runner: Runner) -> Iterator[Estimate]:
+def tuning_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Estimate]:
     """Yield each setting's merit, what a nested search gains, and what another study's choice loses."""
     settings = matrix.config.transfer
     default = matrix.recipe.baseline
@@ -60,7 +60,7 @@ def tuning_rows(matrix: Matrix, runner: Runner) -> Iterator[Estimate]:
 
 
 def _search(
-    matrix: Matrix, name: str, candidates: Mapping[str, tuple[Learner, Baseline]], runner: Runner
+    matrix: TransferMatrix, name: str, candidates: Mapping[str, tuple[Learner, Baseline]], runner: Runner
 ) -> TuningScores:
     config = matrix.config
     days = matrix.days[name].refolded(_FOLDS, config.seed)
@@ -69,30 +69,37 @@ def _search(
     for setting, (learner, baseline) in candidates.items():
         recipe = replace(matrix.recipe, baseline=baseline)
         made = replace(days, features={"table": recipe.features(matrix.studies[name], days.rows, "table")})
-        scores[setting] = cross_fit([(learner, made)], config, runner, "Searching settings")[0][0]
+        scores[setting] = scores_out_of_fold([(learner, made)], config, runner, "Searching settings")[0][0]
         jobs = [Job(learner, made.take(fold), [made]) for fold in folds]
         alone = [score for (score,) in run_jobs(jobs, config, runner, "Searching settings")]
         # For each held-out fold: train on either of the other two, and test on the remaining one.
         others = [((k + 1) % _FOLDS, (k + 2) % _FOLDS) for k in range(_FOLDS)]
-        inner.append([_merit(days, folds[a], alone[b]) + _merit(days, folds[b], alone[a]) for a, b in others])
+        inner.append(
+            [
+                _performance(days, folds[a], alone[b]) + _performance(days, folds[b], alone[a])
+                for a, b in others
+            ]
+        )
     table = np.array(list(scores.values()))
     chosen = np.argmax(inner, axis=0)[days.fold]
-    best = max(scores, key=lambda setting: _merit(days, days.fold >= 0, scores[setting]))
+    best = max(scores, key=lambda setting: _performance(days, days.fold >= 0, scores[setting]))
     return TuningScores(scores, table[chosen, np.arange(len(chosen))], best)
 
 
-def _merit(days: StudyRows, rows: Flags, score: Numbers) -> float:
-    return float(np.nan_to_num(merit(days.scored(score).take(rows), 1).value))
+def _performance(days: StudyRows, rows: Flags, score: Numbers) -> float:
+    return float(np.nan_to_num(performance_of(days.scored(score).take(rows), 1).value))
 
 
-def _rows(matrix: Matrix, found: Mapping[str, TuningScores], model: str, title: str) -> Iterator[Estimate]:
+def _rows(
+    matrix: TransferMatrix, found: Mapping[str, TuningScores], model: str, title: str
+) -> Iterator[Estimate]:
     for target, search in found.items():
         days = matrix.days[target]
         keys = matrix.keys("tuning", study=target, target=target, model=model, condition=title)
         tuned, default = days.scored(search.nested), days.scored(next(iter(search.scores.values())))
         for setting, score in search.scores.items():
-            yield matrix.merit_row(days.scored(score), keys | {"group": setting})
-        yield matrix.merit_row(tuned, keys)
+            yield matrix.performance_row(days.scored(score), keys | {"group": setting})
+        yield matrix.performance_row(tuned, keys)
         yield matrix.change_row("gain", tuned, default, keys, f"All of {target} would choose {search.best}.")
         for source in (source for source in found if source != target):
             unseen, setting = matrix.unseen(target, source), found[source].best

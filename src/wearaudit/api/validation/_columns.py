@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wearaudit._names import names_of
 from wearaudit.api.validation._wear import named_for_wear
-from wearaudit.bias.metrics import Intake
+from wearaudit.bias.metrics import CheckedTable
 from wearaudit.cohort import Cohort
 from wearaudit.errors import InputError
 from wearaudit.performance import default_adjust
@@ -91,14 +91,14 @@ class Columns:
             joined=joined,
         )
 
-    def read(self, table: Table, **options: object) -> Intake:
+    def read(self, table: Table, **options: object) -> CheckedTable:
         """Read those of the columns that the table has."""
 
         def own(*names: str | None) -> list[str]:
             return [name for name in names if name and name not in self.joined]
 
         is_day_number = bool(own(self.time)) and _is_day_number(table, str(self.time))
-        return Intake.read(
+        return CheckedTable.read(
             table,
             participant=self.participant,
             inferred=own(self.label, self.prediction, self.split, self.device, *self.features, *self.wear),
@@ -134,19 +134,19 @@ def _is_day_number(table: Table, column: str) -> bool:
     return not (sample > _LARGEST_DAY_NUMBER).any() and not sample.is_between(*_SPREADSHEET_DATES).all()
 
 
-def with_study(intake: Intake, study: Cohort, names: Sequence[str]) -> Intake:
+def with_study(checked: CheckedTable, study: Cohort, names: Sequence[str]) -> CheckedTable:
     """Add some of a study's attributes. They are unknown for the participants whom it lacks."""
-    participants = intake.participants.cast(pl.String).to_frame("participant")
+    participants = checked.participants.cast(pl.String).to_frame("participant")
     n_absent = int((~participants["participant"].is_in(study.participants["participant"].implode())).sum())
     if 2 * n_absent > len(participants):
         raise InputError(
-            f"{n_absent:,} of the {len(participants):,} participants of {intake.name} are not in the study "
-            f"'{study.name}'. Name the right study, and write the identifiers as it does."
+            f"{n_absent:,} of the {len(participants):,} participants of {checked.name} are not in the "
+            f"study '{study.name}'. Name the right study, and write the identifiers as it does."
         )
     joined = participants.join(study.participants, on="participant", how="left", maintain_order="left")
     absent = {"participants who are not in the study, and have no attributes from it": n_absent}
-    intake = replace(intake, dropped=intake.dropped | absent)
-    return intake.with_columns(*(joined[name].gather(intake.participant) for name in names))
+    checked = replace(checked, dropped=checked.dropped | absent)
+    return checked.with_columns(*(joined[name].gather(checked.participant) for name in names))
 
 
 def training_rows(split: pl.Series) -> NDArray[np.bool_]:

@@ -13,7 +13,15 @@ from wearaudit._arrays import Codes
 from wearaudit.api.validation._columns import Columns
 from wearaudit.api.validation._features import encoded
 from wearaudit.api.validation._wear import wear_columns
-from wearaudit.bias.metrics import Criteria, Intake, Outcomes, Outputs, Panel, overall_rows, prediction_rows
+from wearaudit.bias.metrics import (
+    CheckedTable,
+    Criteria,
+    Outcomes,
+    Outputs,
+    Segmentation,
+    overall_rows,
+    prediction_rows,
+)
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config
 from wearaudit.groups import POOLED, UNKNOWN, Grouping, as_labels
@@ -54,7 +62,7 @@ _NO_LABEL = "The true outcomes are not given.", "Name their column with `--label
 class WholeTable:
     """The training and the test rows together, for the checks that compare them."""
 
-    intake: Intake
+    checked: CheckedTable
     outputs: Outputs
     training: NDArray[np.bool_]
 
@@ -65,7 +73,7 @@ class ValidationInputs:
 
     Attributes
     ----------
-    panel
+    segmentation
         The groups, and after them the sites and the periods if those are given.
     usable
         The rows that have a label and an output, or None if all do.
@@ -74,9 +82,9 @@ class ValidationInputs:
     """
 
     columns: Columns
-    intake: Intake
+    checked: CheckedTable
     outputs: Outputs
-    panel: Panel
+    segmentation: Segmentation
     usable: Codes | None
     outcomes: Outcomes
     criteria: Criteria
@@ -89,14 +97,14 @@ class ValidationInputs:
     @cached_property
     def _rows(self) -> Codes:
         """The rows that count: usable, with some weight, and of someone who is not left out."""
-        rows, weight = self.panel.counted(self.usable), self.outcomes.weight
+        rows, weight = self.segmentation.counted(self.usable), self.outcomes.weight
         return rows if weight is None else rows[weight > 0]
 
     @cached_property
     def _classes(self) -> list[Scored]:
         weight = self.outcomes.weight
         weight = None if weight is None else weight[weight > 0]
-        return self.outputs.take(self._rows).scored(self.intake.participant[self._rows], weight)
+        return self.outputs.take(self._rows).scored(self.checked.participant[self._rows], weight)
 
     @cached_property
     def _has_scores(self) -> bool:
@@ -112,15 +120,15 @@ class ValidationInputs:
         )
 
     def _labels(self, attribute: str, rows: Codes) -> pl.Series:
-        labels = next(labels for labels in self.panel.groups if labels.name == attribute)
-        return labels.gather(self.panel.segment[rows])
+        labels = next(labels for labels in self.segmentation.groups if labels.name == attribute)
+        return labels.gather(self.segmentation.segment[rows])
 
     def _members(self, attribute: str) -> dict[str, Codes]:
         """Return the places, among the rows that count, of each group's rows."""
         return dict(Grouping.of(self._labels(attribute, self._rows), self.config.min_group).members)
 
     def _support_of(self, places: Codes) -> Support:
-        segments = np.flatnonzero(np.bincount(self.panel.segment[self._rows[places]]))
+        segments = np.flatnonzero(np.bincount(self.segmentation.segment[self._rows[places]]))
         return self.outcomes.support(segments)
 
     def does_it_work(self) -> Iterator[Row]:
@@ -168,10 +176,10 @@ class ValidationInputs:
             )
             yield Skipped(SHORTCUTS, reason, "Add the training rows, and mark them with `--split`.")
         else:
-            whole = self.whole.intake
+            whole = self.whole.checked
             trained = whole.participants.gather(np.unique(whole.participant[self.whole.training]))
-            seen = np.flatnonzero(self.intake.participants.is_in(trained.implode()))
-            participant = self.intake.participant[self._rows]
+            seen = np.flatnonzero(self.checked.participants.is_in(trained.implode()))
+            participant = self.checked.participant[self._rows]
             yield leaked_row(seen, participant, section=SHORTCUTS)
             new = ~np.isin(participant, seen)
             if self.outputs.label is not None and new.any() and not new.all():
@@ -184,14 +192,14 @@ class ValidationInputs:
         if self.outputs.label is None:
             yield Skipped(SHORTCUTS, *_NO_LABEL)
             return
-        intake, columns = self.intake, self.columns
-        time = intake.cells(columns.time) if columns.time else None
+        checked, columns = self.checked, self.columns
+        time = checked.cells(columns.time) if columns.time else None
         shortcuts = {
-            "wear": wear_columns(intake, columns.wear, columns.features, self.study, time)[self._rows]
+            "wear": wear_columns(checked, columns.wear, columns.features, self.study, time)[self._rows]
         }
         if columns.device:
-            shortcuts["device"] = intake.attribute(columns.device).cast(pl.String).to_frame()[self._rows]
-        adjust = pl.DataFrame([intake.attribute(name).gather(self._rows) for name in columns.adjust])
+            shortcuts["device"] = checked.attribute(columns.device).cast(pl.String).to_frame()[self._rows]
+        adjust = pl.DataFrame([checked.attribute(name).gather(self._rows) for name in columns.adjust])
         yield from shortcut_rows(
             self._classes,
             adjust if columns.adjust else None,
@@ -207,7 +215,9 @@ class ValidationInputs:
         """Yield what `fairness` does, with each gap also standardised."""
         columns = self.columns
         searched = [
-            name for name in columns.features if intersections and self.intake.column(name).dtype.is_numeric()
+            name
+            for name in columns.features
+            if intersections and self.checked.column(name).dtype.is_numeric()
         ]
         can_search = self.outcomes.prediction is not None and intersections
         if not columns.groups:
@@ -218,12 +228,12 @@ class ValidationInputs:
             )
         yield from prediction_rows(
             {"": self.outcomes},
-            self.panel.groups[: len(columns.groups)],
-            replace(self.criteria, standard=self.intake.standard(self.panel, columns.adjust)),
+            self.segmentation.groups[: len(columns.groups)],
+            replace(self.criteria, standard=self.checked.standard(self.segmentation, columns.adjust)),
             seed=self.config.seed,
             classes=self.outputs.classes,
             cross=intersections,
-            features=self.intake.search_features(self.panel, searched) if can_search else None,
+            features=self.checked.search_features(self.segmentation, searched) if can_search else None,
         )
         if columns.groups and self.outcomes.prediction is None:
             reason = (
@@ -248,7 +258,7 @@ class ValidationInputs:
         if self.columns.site:
             features = None
             if self.columns.features:
-                inputs = [self.intake.column(name).gather(self._rows) for name in self.columns.features]
+                inputs = [self.checked.column(name).gather(self._rows) for name in self.columns.features]
                 features = encoded(inputs, self._classes[0].participant, self.config.min_group)
             yield from site_rows(
                 validation,
@@ -273,7 +283,9 @@ class ValidationInputs:
         """The sites of test people at which the model was also trained."""
         if self.whole is None or self.columns.site is None:
             return set()
-        trained = _site_keys(self.whole.intake.column(self.columns.site).filter(self.whole.training).unique())
+        trained = _site_keys(
+            self.whole.checked.column(self.columns.site).filter(self.whole.training).unique()
+        )
         sites = self._labels(SITE, self._rows).unique()
         return set(sites.filter(_site_keys(sites).is_in(trained.implode()))) - {POOLED, UNKNOWN}
 
@@ -298,10 +310,12 @@ class ValidationInputs:
             names = pl.Series(self.outputs.classes or ["the rest", "positive"])
             labels[f"{self.columns.label} (the label)"] = names.gather(self.outputs.label.gather(rows))
         order = (
-            self.intake.cells(self.columns.time).to_physical().to_numpy()[rows] if self.columns.time else rows
+            self.checked.cells(self.columns.time).to_physical().to_numpy()[rows]
+            if self.columns.time
+            else rows
         )
         embeddings = privacy.Embeddings(
-            self.intake.frame.select(self.columns.embeddings)[rows],
+            self.checked.frame.select(self.columns.embeddings)[rows],
             self._classes[0].participant,
             order,
             {name: self._labels(name, rows) for name in self.columns.groups},
@@ -310,18 +324,18 @@ class ValidationInputs:
         yield from privacy.embedding_rows(embeddings, self.config.privacy, seed=self.config.seed)
 
     def _membership_rows(self, whole: WholeTable) -> Iterator[Row]:
-        left_out = self.intake.participants.gather(self.panel.participant[self.panel.left_out])
-        kept = ~whole.intake.participants.is_in(left_out.implode()).to_numpy()[whole.intake.participant]
-        kept &= whole.intake.complete(whole.outputs.columns)
+        left_out = self.checked.participants.gather(self.segmentation.participant[self.segmentation.left_out])
+        kept = ~whole.checked.participants.is_in(left_out.implode()).to_numpy()[whole.checked.participant]
+        kept &= whole.checked.complete(whole.outputs.columns)
         if self._training_sites:
             # People from other sites would differ from the training people whatever the model remembers.
-            sites = _site_keys(whole.intake.column(str(self.columns.site)))
+            sites = _site_keys(whole.checked.column(str(self.columns.site)))
             kept &= (
                 sites.is_in(_site_keys(pl.Series(list(self._training_sites))).implode())
                 .fill_null(False)
                 .to_numpy()
             )
-        classes = whole.outputs.take(kept).scored(whole.intake.participant[kept])
+        classes = whole.outputs.take(kept).scored(whole.checked.participant[kept])
         yield from privacy.membership_rows(
             classes,
             whole.training[kept],

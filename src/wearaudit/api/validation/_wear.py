@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from wearaudit.bias.metrics import Intake
+from wearaudit.bias.metrics import CheckedTable
 from wearaudit.cohort import DAY_KEYS, Bucket, Cohort
 from wearaudit.execution import Runner
 from wearaudit.tables import snake_name
@@ -28,23 +28,23 @@ def named_for_wear(columns: Sequence[str]) -> list[str]:
 
 
 def wear_columns(
-    intake: Intake,
+    checked: CheckedTable,
     named: Sequence[str],
     features: Sequence[str],
     study: Cohort | None,
     time: pl.Series | None,
 ) -> pl.DataFrame:
     """Return, for each row, what the table and the study say of wear."""
-    rows = pl.DataFrame({"rows recorded": np.bincount(intake.participant)[intake.participant]})
-    rows = rows.with_columns(column for column in map(intake.column, named) if column.dtype != pl.String)
+    rows = pl.DataFrame({"rows recorded": np.bincount(checked.participant)[checked.participant]})
+    rows = rows.with_columns(column for column in map(checked.column, named) if column.dtype != pl.String)
     if features:
-        absent = intake.frame.select(pl.mean_horizontal(pl.col(name).is_null() for name in features))
+        absent = checked.frame.select(pl.mean_horizontal(pl.col(name).is_null() for name in features))
         rows = rows.with_columns(absent.to_series().alias("missing features"))
     if study is None:
         return rows
     days = pl.concat(Runner().map(_wear_by_day, study.buckets))
     participants = days.group_by("participant").agg(pl.exclude("day").mean(), pl.len().alias("days recorded"))
-    keys = pl.DataFrame({"participant": intake.participants.gather(intake.participant)})
+    keys = pl.DataFrame({"participant": checked.participants.gather(checked.participant)})
     joined = keys.join(participants, on="participant", how="left", maintain_order="left").drop("participant")
     if time is not None and time.dtype.is_temporal() == study.calendar:
         keys = keys.with_columns(day=time.to_physical().cast(days["day"].dtype, strict=False))

@@ -10,10 +10,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit._arrays import Codes
+from wearaudit.bias.metrics._checked_table import CheckedTable
 from wearaudit.bias.metrics._decoding import Value, decode
-from wearaudit.bias.metrics._intake import Intake
 from wearaudit.bias.metrics._outcomes import OutcomeKind, Outcomes
-from wearaudit.bias.metrics._panel import Panel
+from wearaudit.bias.metrics._segmentation import Segmentation
 from wearaudit.catalogue import GroupMetric
 from wearaudit.errors import InputError
 from wearaudit.performance import Scored
@@ -48,7 +48,7 @@ class Outputs:
     @classmethod
     def read(
         cls,
-        intake: Intake,
+        checked: CheckedTable,
         *,
         label: str | None,
         predictions: Sequence[str] = (),
@@ -61,15 +61,15 @@ class Outputs:
     ) -> Self:
         """Decode the named columns. `class_scores` gives the column of each class's score."""
         thresholds = _thresholds(scores, threshold)
-        truth = [] if label is None else [intake.column(label)]
-        given, scored = list(map(intake.column, predictions)), list(map(intake.column, scores))
-        of_class = {name: intake.column(column) for name, column in (class_scores or {}).items()}
+        truth = [] if label is None else [checked.column(label)]
+        given, scored = list(map(checked.column, predictions)), list(map(checked.column, scores))
+        of_class = {name: checked.column(column) for name, column in (class_scores or {}).items()}
         # A -1 that the labels and the predictions share is a class.
         shared = len(truth + given) > 1 and all(c.dtype.is_numeric() and c.min() == -1 for c in truth + given)
         for column in truth + given:
-            intake.refuse_codes(column, outcome=not shared and bool(truth))
+            checked.refuse_codes(column, outcome=not shared and bool(truth))
         for column in (*scored, *of_class.values()):
-            intake.refuse_codes(column, outcome=True)
+            checked.refuse_codes(column, outcome=True)
         if of_class:
             truth, given, kind = (
                 [as_text(column) for column in truth],
@@ -92,12 +92,12 @@ class Outputs:
                 "scores with --positive, or give predicted amounts as --prediction."
             )
         by_key = {name.lower(): column for name, column in of_class.items()}
-        absent = pl.zeros(len(intake.participant), eager=True)
+        absent = pl.zeros(len(checked.participant), eager=True)
         return cls(
             kind or "binary",
             truth[0] if truth else None,
             _models(coded, scored, thresholds),
-            intake.weights(weight),
+            checked.weights(weight),
             classes,
             [by_key.get(name.lower(), absent) for name in classes if by_key],
         )
@@ -140,7 +140,7 @@ class Outputs:
 
     def outcomes(
         self,
-        panel: Panel,
+        segmentation: Segmentation,
         usable: Codes | None,
         *,
         weigh_people_alike: bool = False,
@@ -150,19 +150,19 @@ class Outputs:
         excluded = None
         if usable is not None:
             excluded = (
-                np.bincount(np.delete(panel.segment, usable), minlength=len(panel.participant))
-                * ~panel.left_out
+                np.bincount(np.delete(segmentation.segment, usable), minlength=len(segmentation.participant))
+                * ~segmentation.left_out
             )
-        rows = panel.counted(usable)
-        used = self if len(rows) == len(panel.segment) else self.take(rows)
-        segment, weight = panel.segment[rows], _values(used.weights)
+        rows = segmentation.counted(usable)
+        used = self if len(rows) == len(segmentation.segment) else self.take(rows)
+        segment, weight = segmentation.segment[rows], _values(used.weights)
         if weigh_people_alike:
-            participant = panel.participant[segment]
+            participant = segmentation.participant[segment]
             weight = (1 if weight is None else weight) / np.bincount(participant)[participant]
         used.check_thresholds()
         return {
             name: Outcomes(
-                panel.participant,
+                segmentation.participant,
                 segment,
                 _values(prediction if used.label is None else used.label),
                 _values(prediction),

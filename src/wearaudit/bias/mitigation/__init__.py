@@ -2,7 +2,13 @@
 
 from wearaudit.bias.mitigation._methods import mitigated, unmitigated
 from wearaudit.bias.mitigation._model import MitigatedModel, feature_matrix, known_groups
-from wearaudit.bias.mitigation._problem import METHODS, UNMITIGATED, Constraint, Terms, TrainingRows
+from wearaudit.bias.mitigation._problem import (
+    METHODS,
+    UNMITIGATED,
+    Constraint,
+    MitigationSettings,
+    TrainingRows,
+)
 from wearaudit.bias.mitigation._trial import (
     constrained_groups,
     group_codes,
@@ -16,7 +22,7 @@ __all__ = [
     "UNMITIGATED",
     "Constraint",
     "MitigatedModel",
-    "Terms",
+    "MitigationSettings",
     "TrainingRows",
     "constrained_groups",
     "feature_matrix",

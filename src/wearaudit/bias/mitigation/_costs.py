@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from wearaudit.bias.metrics import GroupComparison
-from wearaudit.bias.mitigation._problem import Terms
+from wearaudit.bias.mitigation._problem import MitigationSettings
 from wearaudit.groups import called
 from wearaudit.stats import Estimate, Limits, Statistic, change, difference, estimate, largest_magnitude
 
@@ -23,7 +23,7 @@ _TOKEN_GAIN = 0.1
 
 
 def cost_rows(
-    after: GroupComparison, before: GroupComparison, terms: Terms, **keys: Any
+    after: GroupComparison, before: GroupComparison, terms: MitigationSettings, **keys: Any
 ) -> Iterator[Estimate]:
     """Yield accuracy, disparity and group metrics; and for a mitigation, its changes and its flag."""
     metrics = (_ERROR,) if terms.regression else _RATES
@@ -62,7 +62,7 @@ def cost_rows(
         yield row("levelling_down", 0.0, note=f"{moved}; {effect}.")
 
 
-def _quality(comparison: GroupComparison, terms: Terms) -> Statistic:
+def _quality(comparison: GroupComparison, terms: MitigationSettings) -> Statistic:
     """Measure only the groups that are shown, so that a smaller one cannot be subtracted out."""
     grouping = comparison.grouping
     segments = np.sort(np.concatenate([grouping.members[name] for name in grouping.shown]))
@@ -72,7 +72,7 @@ def _quality(comparison: GroupComparison, terms: Terms) -> Statistic:
     return replace(error, value=1 - error.value, influence=-error.influence)
 
 
-def _disparity(comparison: GroupComparison, terms: Terms) -> Limits:
+def _disparity(comparison: GroupComparison, terms: MitigationSettings) -> Limits:
     reference = str(comparison.grouping.reference)
     return largest_magnitude(
         [
@@ -84,14 +84,16 @@ def _disparity(comparison: GroupComparison, terms: Terms) -> Limits:
     )
 
 
-def _welfare(terms: Terms, benefit: bool | None) -> tuple[str, int]:
+def _welfare(terms: MitigationSettings, benefit: bool | None) -> tuple[str, int]:
     """Return the metric by which a group is better off, and the sign of a gain in it."""
     if terms.regression or benefit is None:
         return _ERROR if terms.regression else "error_rate", -1
     return (terms.equalised[0], 1) if benefit else (terms.equalised[-1], -1)
 
 
-def _levelling_down(after: GroupComparison, before: GroupComparison, terms: Terms) -> tuple[bool, str]:
+def _levelling_down(
+    after: GroupComparison, before: GroupComparison, terms: MitigationSettings
+) -> tuple[bool, str]:
     """Tell whether some group clearly loses while none clearly gains, and say who does which."""
     metric, sign = _welfare(terms, after.criteria.benefit)
     clear = {

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from wearaudit._arrays import Codes, Floats
-from wearaudit.bias.mitigation._problem import Terms
+from wearaudit.bias.mitigation._problem import MitigationSettings
 from wearaudit.models import positive_scores
 
 
@@ -20,7 +20,7 @@ from wearaudit.models import positive_scores
 class Fitted(ABC):
     """A model that gives the same row the same answer, whenever and with whatever rows it is asked."""
 
-    terms: Terms
+    terms: MitigationSettings
 
     @abstractmethod
     def expected(self, features: NDArray[Any], group: Codes) -> Floats:

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 
 from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.mitigation._fitted import Fitted, JointChances, Mixture, SingleThreshold, Thresholds
-from wearaudit.bias.mitigation._problem import Terms, TrainingRows
+from wearaudit.bias.mitigation._problem import MitigationSettings, TrainingRows
 from wearaudit.bias.mitigation._weights import resampled_rows, reweighing_weights
 from wearaudit.models import FoldSplit, cross_fit, logistic_coefficients, takes_weights
 from wearaudit.stats import assign_folds
@@ -29,7 +29,7 @@ _INNER_FOLDS = 3
 _SUMMARY_PENALTY = 0.01
 
 
-def obstacle(method: str, terms: Terms) -> str | None:
+def obstacle(method: str, terms: MitigationSettings) -> str | None:
     """Return why a method does not suit the task or the estimator, if it does not."""
     if method == "thresholds" and terms.regression:
         return "a regression has no threshold"
@@ -38,7 +38,7 @@ def obstacle(method: str, terms: Terms) -> str | None:
     return None
 
 
-def unmitigated(sample: TrainingRows, terms: Terms) -> SingleThreshold:
+def unmitigated(sample: TrainingRows, terms: MitigationSettings) -> SingleThreshold:
     """Fit the estimator as it is."""
     if sample.weight is not None and not takes_weights(terms.learner):
         sample = _unweighted(sample, terms)
@@ -59,14 +59,14 @@ def mitigated(method: str, sample: TrainingRows, plain: SingleThreshold) -> Fitt
     return _FITS[method](sample, plain)
 
 
-def _unweighted(sample: TrainingRows, terms: Terms) -> TrainingRows:
+def _unweighted(sample: TrainingRows, terms: MitigationSettings) -> TrainingRows:
     """Turn weights into repeated rows, for what cannot take weights."""
     if sample.weight is None:
         return sample
     return sample.take(resampled_rows(sample.weight, seed=terms.seed))._replace(weight=None)
 
 
-def _balanced(sample: TrainingRows, terms: Terms) -> TrainingRows:
+def _balanced(sample: TrainingRows, terms: MitigationSettings) -> TrainingRows:
     label = sample.label
     if terms.regression:
         label = np.quantile(label, [0.25, 0.5, 0.75]).searchsorted(label)
@@ -87,7 +87,7 @@ def _resampling(sample: TrainingRows, plain: SingleThreshold) -> Fitted:
 class _ReductionEstimator(BaseEstimator):  # type: ignore[misc]
     """The estimator as a reduction calls it, with our handling of missing values and seeds."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: MitigationSettings) -> None:
         self.terms = terms
 
     def fit(self, features: NDArray[Any], label: Any, sample_weight: Any = None) -> Self:

@@ -45,7 +45,7 @@ class TrainingRows(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terms:
+class MitigationSettings:
     """The task, the estimator and what is to be made equal.
 
     Parameters

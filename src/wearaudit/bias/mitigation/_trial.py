@@ -16,7 +16,13 @@ from wearaudit.bias.metrics import Criteria, GroupComparison, Outcomes
 from wearaudit.bias.mitigation._costs import SECTION, cost_rows
 from wearaudit.bias.mitigation._fitted import Thresholds
 from wearaudit.bias.mitigation._methods import mitigated, obstacle, unmitigated
-from wearaudit.bias.mitigation._problem import METHODS, UNMITIGATED, Constraint, Terms, TrainingRows
+from wearaudit.bias.mitigation._problem import (
+    METHODS,
+    UNMITIGATED,
+    Constraint,
+    MitigationSettings,
+    TrainingRows,
+)
 from wearaudit.execution import Runner
 from wearaudit.groups import POOLED, Grouping
 from wearaudit.models import FoldSplit, cross_fit_each
@@ -92,7 +98,7 @@ def mitigation_rows(
         Judge the gaps against the bands. An audit does not, since a trial model's gap is no
         finding about the study.
     """
-    terms = Terms(estimator, constraint, regression, seed=seed)
+    terms = MitigationSettings(estimator, constraint, regression, seed=seed)
     rows, caveat = rows_of_a_sample(participants, max_rows, seed=seed)
     rows = rows if weight is None else rows[weight[rows] > 0]
     participants, fold = participants.gather(rows), fold[rows]
@@ -138,7 +144,11 @@ def mitigation_rows(
 
 
 def _predict_fold(
-    sample: TrainingRows, labels: NDArray[Any], terms: list[Terms], methods: Sequence[str], split: FoldSplit
+    sample: TrainingRows,
+    labels: NDArray[Any],
+    terms: list[MitigationSettings],
+    methods: Sequence[str],
+    split: FoldSplit,
 ) -> Floats:
     """Return columns: the plain model, each method or NaN, and 1 where the common threshold applies."""
     train, test = sample._replace(label=labels[split.fold]).take(split.train), sample.take(split.test)
@@ -156,7 +166,7 @@ def _judge(
     truth: Outcomes,
     grouping: Grouping,
     criteria: Criteria,
-    terms: Terms,
+    terms: MitigationSettings,
     methods: Sequence[str],
     keys: dict[str, Any],
 ) -> Iterator[Row]:

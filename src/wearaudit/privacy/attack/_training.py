@@ -169,15 +169,21 @@ class TrainedAttackers:
         *others, default = self.attackers
         if not others:
             return default
-        judges = self.inner[self.inner >= 0] == 0 if self.towers else self.inner[self.inner >= 0] >= 0
-        merit = {}
+        unseen = self.inner[self.inner >= 0] == 0 if self.towers else self.inner[self.inner >= 0] >= 0
+        reciprocal_ranks = {}
         for name in self.attackers:
             participant, scores = self.out_of_fold_scores(name)
             ranks = Ranks.of(scores, participant)
             reciprocal = 1 / (1 + ranks.better + ranks.tied / 2)
-            merit[name] = participant_means(reciprocal[:, None], participant, len(judges))[judges, 0]
-        better = [name for name in others if (mean_interval(merit[name] - merit[default]).low or 0) > 0]
-        return max([default, *better], key=lambda name: merit[name].mean())
+            reciprocal_ranks[name] = participant_means(reciprocal[:, None], participant, len(unseen))[
+                unseen, 0
+            ]
+        better = [
+            name
+            for name in others
+            if (mean_interval(reciprocal_ranks[name] - reciprocal_ranks[default]).low or 0) > 0
+        ]
+        return max([default, *better], key=lambda name: reciprocal_ranks[name].mean())
 
 
 def train(

@@ -20,7 +20,7 @@ _FEW = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class Segmentation:
     """Rows assigned to segments: people, or the parts of a person's rows that share all their groups.
 
     Parameters
@@ -49,7 +49,7 @@ class Panel:
         return rows[~self.left_out[self.segment[rows]]] if self.left_out.any() else rows
 
 
-def panel_of(
+def segmentation_of(
     participant: Codes,
     participants: pl.Series,
     attributes: Sequence[pl.Series],
@@ -57,7 +57,7 @@ def panel_of(
     min_group: int,
     cuts: Mapping[str, Sequence[float]],
     leave_out: bool = True,
-) -> Panel:
+) -> Segmentation:
     """Form each attribute's groups, which may change within a person, and the segments that they make.
 
     ``participant`` gives each row's place among the identifiers in ``participants``.
@@ -93,7 +93,7 @@ def panel_of(
     )
     if columns and leave_out:
         left_out = standing_out(columns, min_group, segment_participant if changing else None)
-    return Panel(
+    return Segmentation(
         segment_participant,
         segment,
         [labels.set(pl.Series(left_out), None) for labels in columns],

@@ -15,8 +15,8 @@ from wearaudit._arrays import Codes
 from wearaudit._names import names_of
 from wearaudit.bias.metrics._criteria import Criteria
 from wearaudit.bias.metrics._missing import MissingValues
-from wearaudit.bias.metrics._panel import Panel, find_group, panel_of
 from wearaudit.bias.metrics._participants import number_participants
+from wearaudit.bias.metrics._segmentation import Segmentation, find_group, segmentation_of
 from wearaudit.errors import InputError
 from wearaudit.groups import POSSIBLE, STANDING_OUT, Standardisation, canonical_values, usual_attribute
 from wearaudit.performance import as_measurement
@@ -30,7 +30,7 @@ _SAMPLED_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class Intake:
+class CheckedTable:
     """A table's rows that have a participant.
 
     Parameters
@@ -63,7 +63,7 @@ class Intake:
         dates: Sequence[str] = (),
         missing: Iterable[object] = (),
         real_values: Iterable[object] = (),
-    ) -> Intake:
+    ) -> CheckedTable:
         """Read the named columns, which keep the table's own names. ``groups`` stay uninterpreted cells.
 
         `source` may be an open `Table`. The values in `missing` become null in all but the participant.
@@ -98,20 +98,22 @@ class Intake:
         )
         dropped["rows with no participant"] = codes.null_count()
         frame = frame.filter(codes.is_not_null()) if codes.has_nulls() else frame
-        intake = cls(table, frame.drop(whose), codes.drop_nulls().to_numpy(), participants, dropped, declared)
+        checked = cls(
+            table, frame.drop(whose), codes.drop_nulls().to_numpy(), participants, dropped, declared
+        )
         for name in raw:
             sample = frame[name].gather_every(len(frame) // _SAMPLED_ROWS + 1)
             # An impossible age or BMI is unknown, as it is on import.
             if sample.n_unique() > _MOST_CODES and usual_attribute(name) not in POSSIBLE:
-                intake.refuse_codes(intake.typed(sample))
-        return intake
+                checked.refuse_codes(checked.typed(sample))
+        return checked
 
     @property
     def name(self) -> str:
         """What messages call the table."""
         return self.table.name
 
-    def take(self, rows: NDArray[np.bool_], reason: str | None = None) -> Intake:
+    def take(self, rows: NDArray[np.bool_], reason: str | None = None) -> CheckedTable:
         """Keep some rows, numbering their participants afresh, and count the others if there is a reason."""
         if rows.all():
             return self
@@ -124,7 +126,7 @@ class Intake:
             dropped=self.dropped | ({reason: int((~rows).sum())} if reason else {}),
         )
 
-    def with_columns(self, *columns: pl.Series) -> Intake:
+    def with_columns(self, *columns: pl.Series) -> CheckedTable:
         """Add columns that have a value for each row."""
         return replace(self, frame=self.frame.with_columns(*columns))
 
@@ -169,7 +171,7 @@ class Intake:
         """Refuse a column that seems to hold a code for a missing value, of which nothing was declared."""
         self.declared.refuse_undeclared(column, self.name.replace("The table", "the table"), outcome=outcome)
 
-    def standard(self, panel: Panel, names: Sequence[str]) -> Standardisation | None:
+    def standard(self, segmentation: Segmentation, names: Sequence[str]) -> Standardisation | None:
         """Return each segment's usual value of the covariates for which gaps are also given standardised."""
         if not names:
             return None
@@ -178,9 +180,11 @@ class Intake:
             pl.col(name).mean() if dtype.is_numeric() else pl.col(name).drop_nulls().mode().min()
             for name, dtype in rows.schema.items()
         )
-        return Standardisation(rows.group_by(pl.Series(_KEY, panel.segment)).agg(usual).sort(_KEY).drop(_KEY))
+        return Standardisation(
+            rows.group_by(pl.Series(_KEY, segmentation.segment)).agg(usual).sort(_KEY).drop(_KEY)
+        )
 
-    def search_features(self, panel: Panel, names: Sequence[str]) -> pl.DataFrame:
+    def search_features(self, segmentation: Segmentation, names: Sequence[str]) -> pl.DataFrame:
         """Return each segment's participant's mean of some columns, and their rows, which reflect wear."""
         rows = pl.DataFrame(
             [self.column(name).cast(pl.Float64) for name in names] + [pl.Series(_KEY, self.participant)]
@@ -189,7 +193,7 @@ class Intake:
         participants = rows.group_by(_KEY).agg(
             finite.mean().name.prefix("mean "), pl.len().alias("number of rows")
         )
-        return participants.sort(_KEY).drop(_KEY)[panel.participant].fill_null(math.nan)
+        return participants.sort(_KEY).drop(_KEY)[segmentation.participant].fill_null(math.nan)
 
     def weights(self, name: str | None) -> pl.Series | None:
         """Return a column of weights, checked."""
@@ -224,7 +228,7 @@ class Intake:
             )
         return complete
 
-    def panel(
+    def segmentation(
         self,
         groups: Sequence[str],
         *,
@@ -233,7 +237,7 @@ class Intake:
         references: Mapping[str, Any] | None,
         benefit: bool | None,
         leave_out: bool = True,
-    ) -> tuple[Panel, Criteria]:
+    ) -> tuple[Segmentation, Criteria]:
         """Form the groups, and resolve what the user said about each attribute."""
         attributes = {column.name: column for column in map(self.cells, groups)}
 
@@ -245,7 +249,7 @@ class Intake:
         bands = {name: list(row) for name, row in by_attribute(cuts).items()}
         if not all(math.isfinite(cut) for row in bands.values() for cut in row):
             raise InputError("Cuts must be finite numbers.")
-        panel = panel_of(
+        segmentation = segmentation_of(
             self.participant,
             self.participants,
             list(attributes.values()),
@@ -253,18 +257,18 @@ class Intake:
             cuts=bands,
             leave_out=leave_out,
         )
-        labels = {column.name: column for column in panel.groups}
+        labels = {column.name: column for column in segmentation.groups}
         named = {name: find_group(labels[name], value) for name, value in by_attribute(references).items()}
-        return panel, Criteria(min_group, named, benefit)
+        return segmentation, Criteria(min_group, named, benefit)
 
-    def describe(self, panel: Panel, rows: Codes | None) -> dict[str, Any]:
+    def describe(self, segmentation: Segmentation, rows: Codes | None) -> dict[str, Any]:
         """Return what the results say about this table: its size, and every row left out."""
-        segment = panel.segment if rows is None else panel.segment[rows]
-        participants = panel.participant[segment[~panel.left_out[segment]]]
+        segment = segmentation.segment if rows is None else segmentation.segment[rows]
+        participants = segmentation.participant[segment[~segmentation.left_out[segment]]]
         dropped = self.dropped | {"rows with a missing value": len(self.frame) - len(segment)}
-        n_hidden = len(np.unique(panel.participant[panel.left_out]))
+        n_hidden = len(np.unique(segmentation.participant[segmentation.left_out]))
         counts = {why: count for why, count in dropped.items() if count}
-        facts = {"dropped": counts, "changing_within_a_person": panel.changing}
+        facts = {"dropped": counts, "changing_within_a_person": segmentation.changing}
         facts["left_out"] = {STANDING_OUT: n_hidden} if n_hidden else {}
         size = {
             "name": self.name.replace("The table", "a table"),
