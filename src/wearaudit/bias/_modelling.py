@@ -90,7 +90,7 @@ def _learners(study: Study, sample: Sample, estimator: Any) -> list[Learner]:
         learners.append(Learner.shallow_trees(numeric=numeric))
     elif "boosted" in settings.models:
         # A few thousand people support no larger trees.
-        learners.append(Learner.boosted(numeric=numeric, max_iter=50, max_leaf_nodes=8, max_bins=63))
+        learners.append(Learner.boosted(numeric=numeric, max_iter=50, max_leaf_nodes=8, max_bins=31))
     if "lstm" in settings.models and has_torch() and not sample.task.per_participant:
         learners.append(Learner.lstm(settings.lstm, numeric=numeric))
     return learners
