@@ -1,5 +1,6 @@
 """The commands, and what they share: progress on a terminal and one message for bad input."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -95,6 +96,8 @@ def main() -> None:
     """Run the command line."""
     # Loading libraries and reading wide tables make many objects and little garbage.
     gc.set_threshold(50_000)
+    # Collecting PyTorch's objects on the way out would take most of a second.
+    atexit.register(gc.freeze)
     for stopping in _STOPPING:
         # `nohup` has asked for its signal to be ignored.
         if signal.getsignal(stopping) != signal.SIG_IGN:

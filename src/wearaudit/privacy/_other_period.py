@@ -45,7 +45,6 @@ from wearaudit.stats import sample_participants
 _PAIRED_PARTICIPANTS = 200
 _PAIRED_DAYS = 800
 _PAIRED_DAILY_VALUES = 400
-_PARTICIPANTS_FOR_A_THRESHOLD = 12
 
 
 class FoldTask(NamedTuple):
@@ -149,11 +148,8 @@ def pair_outcomes(
     wanted[BEST, TWO_DAYS_ALONE] = labels[BEST], False
     distinct = set(wanted.values())
     test = _scored(trained, trained.scorers, days, held, distinct)
-    calibration = []
-    for split in trained.calibration_splits:
-        calibration.append(_scored(trained, split.scorers, days, split.held_out, distinct))
-        if len(calibration) * split.held_out.sum() >= _PARTICIPANTS_FOR_A_THRESHOLD:
-            break
+    splits = trained.calibration_splits[: trained.n_splits_enough]
+    calibration = [_scored(trained, split.scorers, days, split.held_out, distinct) for split in splits]
     everyone = np.ones_like(held)
     outcomes = {
         method: PairOutcome.of(

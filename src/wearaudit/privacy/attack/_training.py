@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,6 +35,7 @@ TrackMethod = tuple[str, ScoringMethod]
 # A network learns little from few people: with so many, it has half of its share.
 _PARTICIPANTS_FOR_A_NETWORK = 30
 _INNER_FOLDS = 3
+_PARTICIPANTS_TO_CALIBRATE = 12
 _CALIBRATION_DAYS = 30
 _LEAST_SEPARATION = 0.05
 
@@ -63,6 +65,12 @@ class TrainedAttackers:
     inner: Indices
     towers: dict[str, Tower]
     attackers: dict[str, Attacker]
+    n_splits: int = _INNER_FOLDS
+
+    @property
+    def n_splits_enough(self) -> int:
+        """The fewest splits that hold out enough people to weigh scorers, or to set one threshold."""
+        return math.ceil(_PARTICIPANTS_TO_CALIBRATE / max(np.count_nonzero(self.inner == 0), 1))
 
     def parts(self, name: str) -> list[TrackMethod]:
         """Return the track and method of each of an attacker's scorers."""
@@ -84,18 +92,16 @@ class TrainedAttackers:
 
     @cached_property
     def calibration_splits(self) -> list[CalibrationSplit]:
-        """One split for each inner fold."""
-        folds, participant = (
-            [self.inner == fold for fold in range(self.inner.max() + 1)],
-            self.recordings.participant,
-        )
+        """One split for each of the first `n_splits` inner folds."""
+        folds = [self.inner == fold for fold in range(min(self.inner.max() + 1, self.n_splits))]
+        participant = self.recordings.participant
         return [CalibrationSplit(fold, self._fit(self.training_days & ~fold[participant])) for fold in folds]
 
     @cached_property
     def _out_of_fold(self) -> tuple[Indices, dict[TrackMethod, Matrix]]:
         """Whose each later day of the training people is, and each scorer's scores of it against them."""
         recordings, members = self.recordings, self.inner >= 0
-        later = ~recordings.earlier & members[recordings.participant]
+        later = ~recordings.earlier & (members & (self.inner < self.n_splits))[recordings.participant]
         later[later] = spread_out(recordings.participant[later], _CALIBRATION_DAYS)
         probes = recordings.take(later)
         gallery = recordings.take(recordings.earlier & members[recordings.participant])
@@ -169,7 +175,7 @@ class TrainedAttackers:
         *others, default = self.attackers
         if not others:
             return default
-        unseen = self.inner[self.inner >= 0] == 0 if self.towers else self.inner[self.inner >= 0] >= 0
+        unseen = self.inner[self.inner >= 0] < (1 if self.towers else self.n_splits)
         reciprocal_ranks = {}
         for name in self.attackers:
             participant, scores = self.out_of_fold_scores(name)
