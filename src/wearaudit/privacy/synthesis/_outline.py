@@ -12,7 +12,7 @@ from wearaudit.privacy.synthesis._request import MOST_SIGNALS, Request
 
 _SIZE_SHARE = 0.025
 _FEWEST_PARTICIPANTS = 10
-_PRECISION_A_SIGNAL = 8
+_PRECISION_A_SIGNAL = 13
 _PRECISION_FOR_FINE_BANDS = 600
 
 

@@ -28,7 +28,7 @@ def quantities_of(outline: Outline) -> list[Quantity]:
     quantities = [*_participants(outline, groupings)]
     for trait in traits:
         quantities += _moments(trait)
-        departures = (_group_departures(trait, by, groupings) for by in groupings if _varies(trait, by))
+        departures = (_group_departures(trait, by, outline) for by in groupings if _varies(trait, by))
         # What could only be noise is left out, and its claim goes to the rest.
         main = trait.key == ("mean", outline.signals[0])
         quantities += (q for q in departures if main or outline.precision * q.weight**0.5 > _LEAST_EVIDENCE)
@@ -188,12 +188,13 @@ def _varies(trait: Trait, grouping: Key) -> bool:
     return trait.holders != ("cases", grouping[1]) or grouping[0] != "label"
 
 
-def _group_departures(trait: Trait, grouping: Key, groupings: dict[Key, int]) -> Quantity:
+def _group_departures(trait: Trait, grouping: Key, outline: Outline) -> Quantity:
     """Describe each group's mean of a trait, less the mean of all."""
+    groupings = groupings_of(outline)
     key, between = ("departure", *trait.key, *grouping), ("between", *trait.key)
 
     # More groups are smaller ones, whose means are noisier.
-    claim = 0.3 if grouping[0] == "label" else (min(groupings[grouping] - 1, 8) / 2) ** 0.5
+    claim = 0.3 if grouping[0] == "label" else (min(groupings[grouping] - 1, 8) / 2) ** 0.8
 
     def spreads(estimates: Parameters) -> Floats:
         # Measured in its own spread, each group loses the same to the bounds, which leaves their gap alone.
@@ -210,7 +211,10 @@ def _group_departures(trait: Trait, grouping: Key, groupings: dict[Key, int]) ->
     def covariance(estimates: Parameters) -> Floats:
         # Weighted by their shares, the departures add up to 0.
         centring = np.eye(groupings[grouping]) - shares_of(estimates, grouping)
-        return np.asarray(0.25**2 * estimates[between] * centring @ centring.T)
+        pattern = 0.25**2 * np.eye(len(centring))
+        if grouping[0] == "attribute" and (edges := outline.categories[grouping[1]].edges):
+            pattern = _banded(edges, shares_of(estimates, grouping))
+        return np.asarray(estimates[between] * centring @ pattern @ centring.T)
 
     return Quantity(
         key,
@@ -222,6 +226,19 @@ def _group_departures(trait: Trait, grouping: Key, groupings: dict[Key, int]) ->
         lambda estimates: (
             _support(trait.holders)(estimates) * shares_of(estimates, grouping) / spreads(estimates)
         ),
+    )
+
+
+def _banded(edges: tuple[float, ...], shares: Floats) -> Floats:
+    """Return the prior covariance of the means of bands, such as those of age: mostly a trend or a curve."""
+    middles = np.add(edges[1:], edges[:-1]) / 2
+    weights = shares[:-1] / shares[:-1].sum()
+    place = middles - weights @ middles
+    place = np.append(place / np.sqrt(weights @ place**2 + 1e-12), 0).clip(-2, 2)
+    return (
+        0.2**2 * np.outer(place, place)
+        + 0.05**2 * np.outer(place**2, place**2)
+        + 0.12**2 * np.eye(len(shares))
     )
 
 
