@@ -9,12 +9,14 @@ from pathlib import Path
 
 import dask
 import fsspec
+import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
 import wearaudit
 from wearaudit.cohort import build_cohort
 from wearaudit.execution import Runner, listening, open_runner
+from wearaudit.privacy.summaries import summarise_shared
 
 DASK = Path(sys.executable).with_name("dask")
 LIGHT = {
@@ -99,6 +101,14 @@ def test_estimates_are_the_same_for_any_buckets_and_on_a_cluster_that_loses_a_wo
     }
     assert_frame_equal(remote.estimates, local.estimates, rel_tol=1e-9, abs_tol=1e-12)
     assert remote.skipped == local.skipped
+    # The summaries of each participant, on which synthetic studies and assessments rest.
+    with open_runner(scheduler=address, cache=False) as runner:
+        np.testing.assert_allclose(
+            *(
+                np.column_stack(list(summarise_shared([study], where)[0].values()))
+                for study, where in [(split[0], runner), (whole[0], Runner())]
+            )
+        )
 
 
 def test_an_unreachable_scheduler_is_a_clear_error():
