@@ -25,9 +25,10 @@ _STRAY_DAY = 0.002
 # The prior of a shift at which neither record lies wholly within the other, relative to one at which it does.
 _PARTIAL_OVERLAP = 0.01
 _LARGEST_LOG_RATIO = 200
-# Pairs of a known and a released value: for each trial of an unknown noise, and for the search with it.
-_TRIED_PAIRS, _SEARCHED_PAIRS = 2_000_000, 500_000_000
-_FEWEST_TRIED, _MOST_TRIED = 20, 150
+# Pairs of a known and a released day: for each trial of an unknown noise, for a search with several signals,
+# and for one with a single signal.
+_TRIED_PAIRS, _SEVERAL_SIGNALS_PAIRS, _SEARCHED_PAIRS = 700_000, 20_000_000, 500_000_000
+_FEWEST_TRIED, _MOST_TRIED = 30, 150
 _MOST_SIGNALS, _RELATED = 3, 0.3
 # The standard deviations of the noise that are tried first, as shares of the released values' own.
 _NOISE_SHARES = (0.2, 0.42, 0.8)
@@ -102,19 +103,21 @@ def noisy_days_evidence(
     """
     weekdays = known.manifest.has_weekday and release.manifest.has_weekday
     stride = 7 if weekdays else 1
-    pairs = known.manifest.n_days * release.manifest.n_days * min(len(signals), _MOST_SIGNALS) / stride
+    pairs = known.manifest.n_days * release.manifest.n_days / stride
     if not noise and pairs > _SEARCHED_PAIRS:
         return []
     sought, records = (DailyRecords.of(cohort, signals, weekdays=weekdays) for cohort in (known, release))
     if noise:
         # Rounding alone is taken as rounding after a little noise.
         noise = replace(noise, scale=np.maximum(noise.scale, noise.step / 50))
-    else:
-        columns = _unrelated_columns(sought.values, records.values)
-        sought, records = (replace(side, values=side.values[:, columns]) for side in (sought, records))
-        n_tried = np.clip(len(sought.participants) * _TRIED_PAIRS / pairs, _FEWEST_TRIED, _MOST_TRIED)
-        noise = _estimated_noise(sought.first(int(n_tried)), records, stride)
-    return _RecordSearch(records, noise, stride).compare(sought)
+        return _RecordSearch(records, noise, stride).compare(sought)
+    columns = _unrelated_columns(sought.values, records.values)
+    columns = columns[: _MOST_SIGNALS if pairs < _SEVERAL_SIGNALS_PAIRS else 1]
+    sought, records = (replace(side, values=side.values[:, columns]) for side in (sought, records))
+    n_known = len(sought.participants)
+    n_tried = int(np.clip(n_known * _TRIED_PAIRS / pairs, _FEWEST_TRIED, _MOST_TRIED))
+    noise, found = _estimated_noise(sought.first(n_tried), records, stride)
+    return found if n_tried >= n_known else _RecordSearch(records, noise, stride).compare(sought)
 
 
 def _unrelated_columns(*sides: Floats) -> list[int]:
@@ -125,7 +128,7 @@ def _unrelated_columns(*sides: Floats) -> list[int]:
     for column in np.argsort(-samples[-1].count(axis=0), kind="stable").tolist():
         if (related[column, chosen] < _RELATED).all():
             chosen.append(column)
-    return chosen[:_MOST_SIGNALS]
+    return chosen
 
 
 def _correlations(values: np.ma.MaskedArray) -> np.ma.MaskedArray:
@@ -133,8 +136,10 @@ def _correlations(values: np.ma.MaskedArray) -> np.ma.MaskedArray:
     return np.ma.masked_array((scores[:, :, None] * scores[:, None, :]).mean(axis=0))
 
 
-def _estimated_noise(sought: DailyRecords, records: DailyRecords, stride: int) -> KnownNoise:
-    """Return the normal or Laplace noise under which the known days best explain the release."""
+def _estimated_noise(
+    sought: DailyRecords, records: DailyRecords, stride: int
+) -> tuple[KnownNoise, list[NoisyDays]]:
+    """Return the normal or Laplace noise that best explains the release, and what a search with it finds."""
     values = np.ma.masked_invalid(records.values)
     low, high, spread = (np.ma.filled(each(axis=0), 0) for each in (values.min, values.max, values.std))
     spread = np.where(spread > 0, spread, 1)
@@ -144,15 +149,17 @@ def _estimated_noise(sought: DailyRecords, records: DailyRecords, stride: int) -
         return KnownNoise(scale, low, np.maximum(high, low + spread), 0 * scale, normal)
 
     @cache
+    def found(trial: tuple[float, bool]) -> list[NoisyDays]:
+        return _RecordSearch(records, noise(*trial), stride).compare(sought)
+
     def evidence(trial: tuple[float, bool]) -> float:
-        searches = _RecordSearch(records, noise(*trial), stride).compare(sought)
-        return max(float(np.log((search.totals() + 1) / 2).sum()) for search in searches)
+        return max(float(np.log((search.totals() + 1) / 2).sum()) for search in found(trial))
 
     best = max(((share, True) for share in _NOISE_SHARES), key=evidence)
     for factor in (1.3, 1.12) if evidence(best) > _CLEAR_EVIDENCE else ():
         share, normal = max([best, (best[0], not best[1])], key=evidence)
         best = max(((share * step, normal) for step in (1, factor, 1 / factor)), key=evidence)
-    return noise(*best)
+    return noise(*best), found(best)
 
 
 class _RecordSearch:

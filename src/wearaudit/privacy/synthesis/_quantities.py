@@ -235,11 +235,8 @@ def _banded(edges: tuple[float, ...], shares: Floats) -> Floats:
     weights = shares[:-1] / shares[:-1].sum()
     place = middles - weights @ middles
     place = np.append(place / np.sqrt(weights @ place**2 + 1e-12), 0).clip(-2, 2)
-    return (
-        0.2**2 * np.outer(place, place)
-        + 0.05**2 * np.outer(place**2, place**2)
-        + 0.12**2 * np.eye(len(shares))
-    )
+    trend, curve = np.outer(place, place), np.outer(place**2, place**2)
+    return np.asarray(0.2**2 * trend + 0.05**2 * curve + 0.12**2 * np.eye(len(shares)))
 
 
 def _trait_correlations(outline: Outline, traits: list[Trait]) -> Iterator[Quantity]:
