@@ -46,10 +46,11 @@ class Slots:
         day = self.slot // (DAY_SECONDS // self.seconds)
         opens = np.ones(day.size, dtype=bool)
         opens[1:] = (day[1:] != day[:-1]) | (self.participant[1:] != self.participant[:-1])
+        starts = np.flatnonzero(opens)
         days = pl.DataFrame(
-            [self.participants.gather(self.participant[opens]), pl.Series("day", day[opens], pl.Int32)]
+            [self.participants.gather(self.participant[starts]), pl.Series("day", day[starts], pl.Int32)]
         )
-        return days, np.cumsum(opens) - 1
+        return days, np.repeat(np.arange(len(starts)), np.diff(starts, append=day.size))
 
 
 def participant_runs(readings: pl.DataFrame) -> tuple[pl.Series, NDArray[np.intp]]:
@@ -80,6 +81,8 @@ class Readings:
     def among(self, participants: pl.Series) -> "Readings":
         """Keep some participants."""
         kept = self.participants.is_in(participants.implode())
+        if kept.all():
+            return self
         sizes = np.diff(self.first_rows, append=self.values.size)
         rows, sizes = np.repeat(kept.to_numpy(), sizes), sizes[kept.to_numpy()]
         return Readings(
@@ -98,11 +101,14 @@ class Readings:
         opens[self.first_rows] = True
         starts = np.flatnonzero(opens)
         n_slots = np.diff(np.searchsorted(starts, self.first_rows), append=starts.size)
+        apart = starts.size == opens.size
         return Slots(
             seconds,
             self.participants,
             np.repeat(np.arange(len(self.participants)), n_slots),
-            self.milliseconds[starts] // (seconds * 1000),
-            np.add.reduceat(self.values, starts, dtype=np.float64),
+            (self.milliseconds if apart else self.milliseconds[starts]) // (seconds * 1000),
+            self.values.astype(np.float64)
+            if apart
+            else np.add.reduceat(self.values, starts, dtype=np.float64),
             np.diff(starts, append=opens.size),
         )

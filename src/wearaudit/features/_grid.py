@@ -30,5 +30,6 @@ def day_grid(bucket: Bucket, signal: str, *, seconds: int, participants: pl.Seri
     slots = (readings if participants is None else readings.among(participants)).slots(seconds)
     days, row = slots.days()
     values = np.full((days.height, DAY_SECONDS // seconds), np.nan, dtype=np.float32)
-    values[row, slots.slot % values.shape[1]] = slots.values(bucket.signal(signal))
+    shift = (np.arange(days.height) - days["day"].to_numpy()) * values.shape[1]
+    values.ravel()[slots.slot + shift[row]] = slots.values(bucket.signal(signal))
     return DayGrid(days, values)

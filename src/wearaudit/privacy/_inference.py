@@ -11,6 +11,7 @@ from scipy.linalg import cho_factor, cho_solve
 from wearaudit._arrays import Floats, Indices, Matrix
 from wearaudit.cohort import GroupedCohort
 from wearaudit.config import Config
+from wearaudit.execution import Runner
 from wearaudit.features import Task, find_task
 from wearaudit.groups import POOLED, UNKNOWN, called, in_display_order
 from wearaudit.models import FoldSplit, cross_fit, n_repeats, repeated_folds
@@ -31,7 +32,7 @@ _COLUMNS_A_ROW = 200
 
 
 def inference_rows(
-    signal: str, recordings: Recordings, cohort: GroupedCohort, config: Config
+    signal: str, recordings: Recordings, cohort: GroupedCohort, config: Config, runner: Runner
 ) -> Iterator[Row]:
     """Yield how well each group and label is told from the rest by a ridge model of other people."""
     recordings = recordings.only(signal)
@@ -59,7 +60,7 @@ def inference_rows(
             blocks = [*usual, *(block[asked] - mean for block, mean in zip(days, usual, strict=True))]
         told = f"The signals give away {task.name}, even if the release leaves it out."
         note = "For telling values above the median from the others." if task.numeric else None
-        for _, found, smaller in _inferred(blocks, {task.name: secret}, participant, config.seed):
+        for _, found, smaller in _inferred(blocks, {task.name: secret}, participant, config.seed, runner):
             rows.append(row(found, n_participants=smaller, note=note, outside=told, task=task.name))
     yield from rows
     if not rows:
@@ -112,7 +113,11 @@ def _means(days: Matrix, recordings: Recordings) -> Matrix:
 
 
 def _inferred(
-    blocks: list[Matrix], secrets: Mapping[Name, Floats], participant: Indices, seed: int
+    blocks: list[Matrix],
+    secrets: Mapping[Name, Floats],
+    participant: Indices,
+    seed: int,
+    runner: Runner | None = None,
 ) -> Iterator[tuple[Name, Statistic, int]]:
     """Yield the secrets that enough people have and lack. One fit serves them all."""
     sizes = {
@@ -126,7 +131,13 @@ def _inferred(
     width = max(sum(block.shape[1] for block in blocks) // _COLUMNS_A_ROW, 1)
     repeats = min(n_repeats(len(participant) * width), _MOST_REPEATS)
     folds = repeated_folds(participant, _N_FOLDS, repeats, seed=seed)
-    scores = cross_fit(partial(_score_fold, blocks, truth, participant), folds, seed=seed)
+    scores = cross_fit(
+        partial(_score_fold, blocks, truth, participant),
+        folds,
+        seed=seed,
+        runner=runner,
+        title="Inferring labels",
+    )
     for at, name in enumerate(names):
         known = ~np.isnan(truth[:, at])
         aurocs = [auroc(truth[known, at], score[known, at], participant[known]) for score in scores]
@@ -161,10 +172,16 @@ def _ridge(inputs: Matrix, answers: Floats, participant: Indices, seed: int) -> 
     judged = assign_folds(participant, _INNER_FOLDS, seed=seed) == 0
     sides = [(inputs[rows], answers[rows].astype(inputs.dtype)) for rows in (~judged, judged)]
     (gram, moments), (other_gram, other_moments) = ((x.T @ x, x.T @ y) for x, y in sides)
-    ridges = [np.diag(np.full(len(gram), penalty * len(inputs), gram.dtype)) for penalty in _PENALTIES_A_ROW]
-    tried = [cho_solve(cho_factor(gram + ridge), moments) for ridge in ridges]
+
+    def solved(gram: Matrix, moments: Matrix, penalty: float) -> Matrix:
+        ridged = gram.T.copy(order="F")
+        ridged[np.diag_indices_from(ridged)] += penalty * len(inputs)
+        factor = cho_factor(ridged, lower=True, overwrite_a=True, check_finite=False)
+        return np.asarray(cho_solve(factor, moments, check_finite=False))
+
+    tried = [solved(gram, moments, penalty) for penalty in _PENALTIES_A_ROW]
     best = np.argmin([((other_gram @ each - 2 * other_moments) * each).sum(axis=0) for each in tried], axis=0)
     refitted = {
-        at: cho_solve(cho_factor(gram + other_gram + ridges[at]), moments + other_moments) for at in set(best)
+        at: solved(gram + other_gram, moments + other_moments, _PENALTIES_A_ROW[at]) for at in set(best)
     }
     return np.column_stack([refitted[at][:, column] for column, at in enumerate(best)]).astype(np.float64)

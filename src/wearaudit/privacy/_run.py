@@ -115,7 +115,7 @@ def _attacks(
             yield from open_set_rows(outcome, settings.false_match_rate)
             yield from group_rows(outcome, cohort)
     if everything in present:
-        yield from inference_rows(everything, recordings, cohort, config)
+        yield from inference_rows(everything, recordings, cohort, config, runner)
 
 
 def _other_periods(

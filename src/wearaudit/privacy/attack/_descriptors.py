@@ -83,7 +83,7 @@ def _routine(counts: Matrix) -> Iterator[Matrix]:
     for amounts in (counts, active):
         done = amounts.cumsum(axis=1)
         for share in (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99):
-            yield (done < share * done[:, -1:]).mean(axis=1)
+            yield _n_true(done < share * done[:, -1:]) / done.shape[1]
     if counts.shape[1] > 48:
         yield np.sqrt(coarsen(active, 48, count=False))
 
@@ -98,18 +98,18 @@ def _sampling(levels: Matrix) -> Iterator[Matrix]:
     yield _shares(9 + np.where(known, np.sign(steps) * octave, 0).astype(np.intp), known, 19)
 
 
-def _changes(levels: Matrix) -> Iterator[Matrix]:
+def _changes(levels: Matrix) -> Iterator[NDArray[np.floating]]:
     """Size, skew and direction of the differences at several lags."""
     spread = np.sqrt(_mean((levels - _mean(levels)[:, None]) ** 2))
     for lag in (1, 2, 4, 8):
         steps = levels[:, lag:] - levels[:, :-lag]
         known = np.isfinite(steps)
-        steps = np.where(known, steps, 0)
-        n_known, squares = known.sum(axis=1), steps * steps
+        np.copyto(steps, 0, where=~known)
+        n_known, squares = _n_true(known), steps * steps
         size = np.abs(steps).sum(axis=1) / n_known
         yield from (size, size / spread, np.sqrt(squares.sum(axis=1) / n_known))
         yield np.cbrt((squares * steps).sum(axis=1) / n_known)
-        yield from ((steps > 0).sum(axis=1) / n_known, 1 - (steps != 0).sum(axis=1) / n_known)
+        yield from (_n_true(steps > 0) / n_known, 1 - _n_true(steps != 0) / n_known)
 
 
 def _states(levels: Matrix, quantiles: Matrix, count: bool) -> Iterator[Matrix]:
@@ -122,7 +122,7 @@ def _states(levels: Matrix, quantiles: Matrix, count: bool) -> Iterator[Matrix]:
     else:
         low, high = quantiles[:, 1:2], quantiles[:, -2:-1]
         position = 5 * (levels - low) / np.maximum(high - low, np.float32(1e-6))
-    yield np.sqrt(_histogram(position * np.float32(2.5), 17) / np.isfinite(levels).sum(axis=1)[:, None])
+    yield np.sqrt(_histogram(position * np.float32(2.5), 17) / _n_true(np.isfinite(levels))[:, None])
     states = _memberships(position, 7)
     yield np.sqrt(states[..., 1:] @ states[..., :-1].transpose(0, 2, 1) / n_bins).reshape(n_days, -1)
     if n_bins != 288:
@@ -138,7 +138,7 @@ def _texture(levels: Matrix, quantiles: Matrix) -> Iterator[Matrix]:
     quarter, size = sum((middle > quantiles[:, [at]]).view(np.int8) for at in (3, 5, 7)), np.abs(steps)
     for at in range(4):
         inside = known & (quarter == at)
-        yield np.log((size * inside).sum(axis=1) / inside.sum(axis=1) + 0.01)
+        yield np.log((size * inside).sum(axis=1) / _n_true(inside) + 0.01)
     moves = np.sign(steps).astype(np.int8) + 1
     patterns = moves[:, :-2] + 3 * moves[:, 1:-1] + 9 * moves[:, 2:]
     yield _shares(patterns, known[:, :-2] & known[:, 1:-1] & known[:, 2:], 27)
@@ -158,6 +158,11 @@ def _cadence(minutes: Matrix) -> Iterator[Matrix]:
     yield np.sort(np.nan_to_num(minutes), axis=1)[:, [-1, -2, -3, -5, -10, -20, -30, -60]]
 
 
+def _n_true(marks: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Count each row's marks. Packing them first is several times as fast as a sum."""
+    return np.asarray(np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1, dtype=np.intp))
+
+
 def _mean(values: Matrix) -> Matrix:
     known = np.isfinite(values)
     # A product with ones would round a day's sum by its place in the matrix, and so by its bucket.
@@ -168,7 +173,7 @@ def _mean(values: Matrix) -> Matrix:
 
 
 def _quantiles(values: Matrix, shares: NDArray[np.float64]) -> Matrix:
-    at = np.outer(np.maximum(np.isfinite(values).sum(axis=1) - 1, 0), shares).round().astype(np.intp)
+    at = np.outer(np.maximum(_n_true(np.isfinite(values)) - 1, 0), shares).round().astype(np.intp)
     return np.take_along_axis(np.sort(values, axis=1), at, axis=1)
 
 

@@ -70,7 +70,7 @@ class TrainedAttackers:
     @property
     def n_splits_enough(self) -> int:
         """The fewest splits that hold out enough people to weigh scorers, or to set one threshold."""
-        return math.ceil(_PARTICIPANTS_TO_CALIBRATE / max(np.count_nonzero(self.inner == 0), 1))
+        return math.ceil(_PARTICIPANTS_TO_CALIBRATE / max(int((self.inner == 0).sum()), 1))
 
     def parts(self, name: str) -> list[TrackMethod]:
         """Return the track and method of each of an attacker's scorers."""
