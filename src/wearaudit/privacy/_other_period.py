@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -88,6 +88,8 @@ def attack_fold(
     recordings = recordings.only(task.signal, min_days=settings.min_days)
     held = held_out_folds(recordings, config.seed)[task.fold]
     trained = train_without(recordings, held, attackers, seed=config.seed, epochs=task.epochs)
+    if not task.rivals:
+        trained = replace(trained, n_splits=trained.n_splits_enough)
     recordings, best = trained.recordings, trained.best
     names = [*trained.attackers] if task.rivals else [attacker.name for attacker in attackers]
     labels = {BEST: best} | {name: name for name in names}
