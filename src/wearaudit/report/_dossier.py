@@ -103,6 +103,7 @@ def assessment_summary(rows: Sequence[Record], skipped: Sequence[Skipped], run: 
             key=lambda row: (
                 row["verdict"] == "outside",
                 row["verdict"] != "within",
+                row["band_high"] > 0,
                 row["value"] - row["band_high"],
             ),
             default=None,

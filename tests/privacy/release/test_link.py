@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from scipy.signal import lfilter
 from typer.testing import CliRunner
 
 import wearaudit
@@ -86,9 +87,21 @@ def test_noisy_strangers_match_next_to_nobody():
     assert firsts(cohort_of(days.filter(EVEN)), release)["matched"].mean() > 0.5
 
 
+def test_strangers_who_drift_alike_do_not_match():
+    rng = np.random.default_rng(0)
+    drift = lfilter([1], [1, -0.9], rng.normal(0, 1, (80, 90)))[:, 50:] + rng.normal(65, 5, (80, 1))
+    participant, day = np.divmod(np.arange(drift.size), drift.shape[1])
+    days = pl.DataFrame(
+        {"participant": participant.astype(str), "day": day, "resting_heart_rate": drift.ravel()}
+    )
+    assert firsts(cohort_of(days.filter(~EVEN)), disguised(days))["matched"].mean() < 0.06
+
+
 def test_a_few_scattered_days_find_their_owner_through_noise():
     days = days_of(60, 42).select(*DAY_KEYS, "steps")
-    noisy = days.with_columns(pl.col("steps") + np.random.default_rng(0).uniform(0, 3000, days.height))
+    noisy = days.with_columns(
+        (pl.col("steps") + np.random.default_rng(0).normal(0, 1500, days.height)).clip(0)
+    )
     first = firsts(cohort_of(days.filter(EVEN, PLACE % 3 == 0)), disguised(noisy))
     assert (first["right"] & first["matched"]).mean() > 0.8
 

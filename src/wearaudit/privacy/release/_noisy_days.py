@@ -125,7 +125,9 @@ def _unrelated_columns(*sides: Floats) -> list[int]:
     samples = [np.ma.masked_invalid(values[:: 1 + len(values) // 2000]) for values in sides]
     related = np.max([np.abs(np.ma.filled(_correlations(values), 0)) for values in samples], axis=0)
     chosen: list[int] = []
-    for column in np.argsort(-samples[-1].count(axis=0), kind="stable").tolist():
+    coverage = np.prod([values.count(axis=0) for values in samples], axis=0)
+    # The columns come with the most telling first.
+    for column in np.flatnonzero(coverage >= coverage.max() / 2).tolist():
         if (related[column, chosen] < _RELATED).all():
             chosen.append(column)
     return chosen

@@ -8,6 +8,7 @@ distance a day.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -34,7 +35,7 @@ _LARGEST_LOG_RATIO = 60
 
 
 def inverse_chance_density(
-    logs: Floats, *, n_values: int, n_days: Indices | int = 0, by_habit: Floats | float = 0
+    logs: Floats, *, n_values: int, n_days: Floats | int = 0, by_habit: Floats | float = 0
 ) -> Floats:
     """Return 1 over the density of chance matches, at all but the last of each row's ascending log distances.
 
@@ -146,7 +147,7 @@ def same_days_evidence(
     variances = _variances(slider)
     n_values, by_habit = length * slider.vectors.shape[1], np.log(variances + least)
     rarity = inverse_chance_density(
-        logs, n_values=n_values, n_days=(windows >= 0).sum(axis=1), by_habit=by_habit
+        logs, n_values=n_values, n_days=_independent_days(slider, variances), by_habit=by_habit
     )
     # Ties show that the values are coarse enough to match exactly by chance.
     rarity /= np.maximum((logs == logs[:, :1]).sum(axis=1, keepdims=True) - 1, 1)
@@ -167,6 +168,16 @@ def _variances(slider: KnownWindows) -> Floats:
     means = np.asarray(sum(vectors[rows] for rows in slider.windows.T)) / n_days[:, None]
     squares = np.vecdot(vectors, vectors)[slider.windows].sum(axis=1) / n_days
     return np.asarray(np.maximum(squares - np.vecdot(means, means), 0))
+
+
+def _independent_days(slider: KnownWindows, variances: Floats) -> Floats:
+    """Return how many independent days each window is worth, which is few for a signal that drifts."""
+    used, changes = slider.windows >= 0, np.zeros(len(slider.windows))
+    for before, rows in pairwise(slider.windows.T):
+        changes += ((slider.vectors[rows] - slider.vectors[before]) ** 2).sum(axis=1) * (rows >= 0)
+    n_days = used.sum(axis=1)
+    lag = np.clip(1 - changes / np.maximum(2 * n_days * variances, 1e-12), 0, 1) * (n_days > 2)
+    return np.asarray(n_days * (1 - lag) / (1 + lag))
 
 
 def _nearest(slider: KnownWindows, release: Iterable[Recordings]) -> tuple[Floats, Indices]:

@@ -15,6 +15,7 @@ from scipy.special import logsumexp, softmax
 
 from wearaudit._arrays import Flags, Floats, Indices
 from wearaudit.privacy.release._likelihood import KnownNoise
+from wearaudit.privacy.summaries import mean_of_known, participant_means
 
 _GRID_POINTS = 61
 _FITTED_DAYS, _FITTED_RECORDS = 3000, 500
@@ -22,7 +23,7 @@ _FITTED_DAYS, _FITTED_RECORDS = 3000, 500
 _DAY_STEPS = 400
 # The types are many for a small release, and stopping early keeps their shares smooth.
 _TYPE_STEPS = 15
-_TYPES_KEPT = 32
+_TYPES_KEPT = 48
 # The standard deviations of a type's values, as shares of the signal's range.
 _SPREADS = (0.02, 0.04, 0.07, 0.11, 0.16, 0.24)
 # The chances of a missing day: after one that is there, and after one that is missing.
@@ -31,7 +32,7 @@ _GAP_CHANCES = np.array(list(product((0.002, 0.02, 0.05, 0.1, 0.2, 0.35, 0.6), (
 
 @dataclass(frozen=True)
 class TypeMixture:
-    """The commonest types, each with its log share and its running log likelihood along the release."""
+    """Some types, each with its log share and its running log likelihood along the release."""
 
     log_shares: Floats
     running: NDArray[np.float32]
@@ -43,13 +44,14 @@ class TypeMixture:
         ends = np.append(starts[1:], len(kind))
         fitted = slice(None, None, -(-len(starts) // _FITTED_RECORDS))
         totals = [logs[kind[a:b]].sum(axis=0) for a, b in zip(starts[fitted], ends[fitted], strict=True)]
-        shares = _shares(softmax(totals, axis=1).T, _TYPE_STEPS)
-        drawn = np.searchsorted(shares.cumsum(), (np.arange(_TYPES_KEPT) + 0.5) / _TYPES_KEPT)
-        kept, counts = np.unique(drawn, return_counts=True)
+        likelihoods = softmax(totals, axis=1).T
+        # Rare types get more than their share of the places, or matches between unusual people are flattered.
+        claims = np.sqrt(_shares(likelihoods, _TYPE_STEPS)).cumsum()
+        kept = np.unique(claims.searchsorted((np.arange(_TYPES_KEPT) + 0.5) / _TYPES_KEPT * claims[-1]))
         running = np.zeros((len(kind) + 1, len(kept)), np.float32)
         for column, place in enumerate(kept):
             running[1:, column] = logs[kind, place].cumsum()
-        return cls(np.log(counts / _TYPES_KEPT), running)
+        return cls(np.log(_shares(likelihoods[kept] + 1e-30, _TYPE_STEPS)), running)
 
     def log_likelihoods(self, first: Indices, end: Indices) -> Floats:
         """Return the log likelihood of the days from each `first` up to its `end`."""
@@ -101,9 +103,24 @@ def value_types(
     own[present] -= np.abs(released[present] - inside) / noise.scale[signal]
     # Without rounding, the likelihoods leave out a factor of one over the scale.
     own += 0 if noise.step.any() else np.log(noise.scale[signal] / wide.scale[signal])
+    own += _persistence(released, starts)
     apart = (grid - grid[::2, None]) / (high - low)
     types = np.vstack([softmax(-((apart / spread) ** 2) / 2, axis=1) for spread in _SPREADS])
     relative = (0.98 * types + 0.02 * pooled) @ likelihoods / (pooled @ likelihoods)
     kind = np.full(len(released), len(first))
     kind[present] = which
     return own, TypeMixture.fit(np.vstack([relative.T, np.ones(len(types))]), kind, starts)
+
+
+def _persistence(released: Floats, starts: Indices) -> Floats:
+    """Return what the day before adds to each value's log likelihood, as in a normal autoregression.
+
+    It matters for signals that drift, such as resting heart rate, and vanishes under heavy noise.
+    """
+    record = np.searchsorted(starts, np.arange(len(released)), side="right") - 1
+    departure = released - participant_means(record, released, len(starts))[record]
+    score = departure / np.sqrt(participant_means(record, departure**2, len(starts)) + 1e-12)[record]
+    before = np.append(np.nan, np.where(np.diff(record) == 0, score[:-1], np.nan))
+    lag = np.clip(np.nan_to_num(mean_of_known(score * before)), 0, 0.95)
+    gain = (score**2 - (score - lag * before) ** 2 / (1 - lag**2) - np.log(1 - lag**2)) / 2
+    return np.asarray(np.maximum(np.nan_to_num(gain), -1))

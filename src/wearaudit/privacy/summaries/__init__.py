@@ -12,6 +12,7 @@ from wearaudit.privacy.summaries._sums import (
     divide,
     mean_of_known,
     n_participants,
+    participant_means,
     pooled_correlation,
     select,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "label_phases",
     "mean_of_known",
     "n_participants",
+    "participant_means",
     "pooled_correlation",
     "select",
     "summarise",
