@@ -4,6 +4,7 @@ A command's time includes starting Python. A function is timed in a process that
 small input, as in a notebook.
 """
 
+import os
 import shlex
 import shutil
 import sys
@@ -45,6 +46,17 @@ WORK = {
             at / "a.csv", at / "b.csv", **COLUMNS, score="s", features="x", out=out
         ),
     ),
+    "validate": (
+        "{0}/a.csv --participant participant --label y --score s --group sex --group age --out {1}",
+        lambda at, out, _: wearaudit.validate(
+            at / "a.csv", **COLUMNS, score="s", groups=["sex", "age"], out=out
+        ),
+    ),
+    "synthesize": ("{0}/a --out {1}", lambda at, out, _: wearaudit.synthesize(at / "a", out)),
+    "assess": (
+        "{0}/a {0}/synthetic --out {1}",
+        lambda at, out, _: wearaudit.assess(at / "a", at / "synthetic", out=out),
+    ),
     "link": ("{0}/a {0}/a --out {1}", lambda at, out, _: wearaudit.link(at / "a", at / "a", out)),
     "protect": (
         "{0}/a --max-risk 0.5 --out {1}",
@@ -75,6 +87,7 @@ def _inputs(folder, n_participants):
     study = wearaudit.simulate(folder / "a", participants=n_participants, days=N_DAYS, seed=7)
     for name in ("participants", "daily", "labels", "intraday"):
         wearaudit.export(study, table=name, out=folder / "plain" / f"{name}.csv")
+    wearaudit.synthesize(study, folder / "synthetic")
     days = study.daily().select("participant").join(study.participants, on="participant")
     rng = np.random.default_rng(0)
     for name, shift in (("a", 0.0), ("b", 1.0)):
@@ -111,6 +124,7 @@ if __name__ == "__main__":
     sizes = [20] if quick() else [20, 200, 2000]
     names = [name for name in WORK if name in sys.argv] or list(WORK)
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["WEARAUDIT_LEDGER"] = str(Path(scratch, "ledger.jsonl"))
         print("Seconds for the command / seconds for the function / the command's peak MiB")
         table(["Command", *(f"{size:,} people" for size in sizes)], rows(Path(scratch), sizes, names))
     table(["Command", "Seconds"], [["`--help`", min(process(COMMAND, "--help").seconds for _ in range(5))]])

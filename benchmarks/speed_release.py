@@ -10,6 +10,7 @@ import argparse
 import os
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -83,18 +84,22 @@ def command(name, against, inputs):
 
 
 def rows(against, names, scratch, inputs):
-    sides = {"ours": OURS, "theirs": against}
-    # The earlier release always cross-fitted once, and has no such setting.
-    (scratch / "ours.toml").write_text("repeats = 1")
-    (scratch / "theirs.toml").write_text("")
+    (scratch / "once.toml").write_text("repeats = 1")
+
+    @cache
+    def measured(side, name):
+        source, cohort, words = (
+            OURS if side == "ours" else against,
+            scratch / side,
+            command(name, against, inputs),
+        )
+        if "{cohort}" in words and not cohort.exists():
+            run(source, ["import", DATA / "lifesnaps", "--out", cohort])
+        return run(source, words, cohort=cohort, out=f"{cohort}-{name}", once=scratch / "once.toml")
+
     for name in names:
-        words, usage = command(name, against, inputs), []
-        for side, source in sides.items():
-            cohort = scratch / side
-            if "{cohort}" in words and not cohort.exists():
-                run(source, ["import", DATA / "lifesnaps", "--out", cohort])
-            usage.append(run(source, words, cohort=cohort, out=f"{cohort}-{name}", once=f"{cohort}.toml"))
-        ours, theirs = usage
+        # The earlier release always cross-fitted once.
+        ours, theirs = measured("ours", name), measured("theirs", name.removesuffix("-once"))
         yield name, ours.seconds, ours.peak_mib, theirs.seconds, theirs.seconds / ours.seconds
 
 

@@ -1,4 +1,4 @@
-"""The largest real studies' sizes, through the command. Takes about half an hour on two cores."""
+"""A transfer audit at the size of the largest real studies, through the command."""
 
 import argparse
 import sys
@@ -27,14 +27,6 @@ def _n_rows(cohorts, pattern):
     return pl.scan_parquet(files).select(pl.len()).collect().item()
 
 
-def minutes(folder, participants):
-    cohorts = [_simulated(folder, "minutes", 1, participants, 28, "minute")]
-    work = f"{participants:,} people, {_n_rows(cohorts, 'intraday/*/*'):,} minute samples, all three audits"
-    return work, *process(
-        COMMAND, "audit", *cohorts, "--no-cache", "--out", folder / f"report-minutes-{participants}"
-    )
-
-
 def days(folder, participants):
     cohorts = [_simulated(folder, f"days{seed}", seed, participants // 2, 365, "day") for seed in (1, 2)]
     work = f"{participants:,} people in two studies, {_n_rows(cohorts, 'daily/*'):,} days, transfer audit"
@@ -48,7 +40,6 @@ if __name__ == "__main__":
         "--folder", type=Path, help="Keep the simulated cohorts here, and use those it holds."
     )
     kept = parser.parse_known_args()[0].folder
-    sizes = {minutes: [20], days: [100]} if quick() else {minutes: [1_374, 13_735], days: [50_000, 500_000]}
     with tempfile.TemporaryDirectory() as scratch:
-        rows = (work(kept or Path(scratch), size) for work in sizes for size in sizes[work])
+        rows = (days(kept or Path(scratch), size) for size in ([100] if quick() else [50_000]))
         table(["Work", "Seconds", "Peak MiB"], rows)
