@@ -85,7 +85,7 @@ def by_range(firsts):
 def main():
     studies = [read(DATA / name) for name in ("lifesnaps", "fitabase")[: 1 if quick() else 2]]
     studies += [] if quick() else [wearaudit.simulate(participants=150, resolution="day")]
-    trials = product(studies, CASES[:2] if quick() else CASES, range(1 if quick() else 3))
+    trials = product(studies, CASES[:2] if quick() else CASES, range(1 if quick() else 6))
     firsts = pl.concat(first for study, case, seed in trials for first in sought(study, *case, seed))
     matched, half = pl.col("matched"), pl.col("who") == "half"
     shares = firsts.group_by("case", maintain_order=True).agg(

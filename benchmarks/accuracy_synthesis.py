@@ -67,15 +67,15 @@ def error_rows(few):
     )
     cases = [
         ("LifeSnaps, five signals; sex, age", lifesnaps, 25, {"signals": FIVE, "keep": groups}),
-        ("LifeSnaps, default signals; sex, age", lifesnaps, 9, {"keep": groups}),
+        ("LifeSnaps, default signals; sex, age", lifesnaps, 25, {"keep": groups}),
         ("LifeSnaps, five signals; sex, age", lifesnaps, 9, {"signals": FIVE, "keep": groups, "epsilon": 1}),
         ("Fitabase", read(DATA / "fitabase"), 9, {}),
         ("Mayer's students; illness", read(DATA / "mayer" / "students"), 9, {"keep": ["illness"]}),
         ("NHANES; sex, age", read(DATA / "nhanes"), 3, {"keep": groups}),
         ("Simulated; sex", level, 9, {"keep": ["sex"], "epsilon": 1}),
-        ("Simulated; sex, age", level, 9, {"keep": groups, "epsilon": 1}),
+        ("Simulated; sex, age", level, 25, {"keep": groups, "epsilon": 1}),
         ("Simulated, women 30% less active; sex", gap, 9, {"keep": ["sex"], "epsilon": 1}),
-        ("Simulated, women 30% less active; sex, age", gap, 9, {"keep": groups, "epsilon": 1}),
+        ("Simulated, women 30% less active; sex, age", gap, 25, {"keep": groups, "epsilon": 1}),
     ]
     for name, study, n_runs, options in cases[:1] if few else cases:
         n_runs = 1 if few else n_runs

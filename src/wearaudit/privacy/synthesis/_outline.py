@@ -62,7 +62,9 @@ def _common_signals(
     tally = noise.sum([votes / np.sqrt(np.maximum(votes.sum(axis=1, keepdims=True), 1))], share)
     # A study that can afford it asks for so many votes that noise alone all but never supplies them.
     scale = noise.scale_at(share)
-    common = tally > max(np.clip(size / 8, 2.5 * scale, 5 * scale), size / 100)
+    # Losing the main signal to noise would cost most, so it needs fewer.
+    least = np.where(np.arange(len(tally)) == 0, 1.5, 2.5) * scale
+    common = tally > np.maximum(np.clip(size / 8, least, 5 * scale), size / 100)
     signals = offered
     if not request.named:
         signals = [name for name, kept in zip(offered, common, strict=False) if kept][:most]
