@@ -55,7 +55,7 @@ def test_a_disguised_copy_fails_every_attack(study):
 def test_an_independent_sample_passes(study, seed, participants, signals):
     result = assess(study, population(seed, participants, **{"signals": signals} if signals else {}))
     assert result.passed
-    assert "With so few people, a modest leak" in result.summary()
+    assert "With so few people, a leak" in result.summary()
 
 
 def test_a_handful_of_copies_among_strangers_fails():

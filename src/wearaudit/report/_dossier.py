@@ -79,7 +79,7 @@ def verdict_in_words(rows: Sequence[Record], skipped: Sequence[Skipped], run: Re
     if verdict == "passed" and kinds(unsettled):
         return (
             "The release passed: every attack stayed within its limit or did no better than on strangers. "
-            f"With so few people, a modest leak through {kinds(unsettled)} is not ruled out."
+            f"With so few people, a leak through {kinds(unsettled)} is not ruled out."
         )
     if verdict == "passed":
         return "The release passed: every attack that was tried stayed within its limit. Others may succeed."

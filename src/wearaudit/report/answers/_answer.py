@@ -90,6 +90,8 @@ def answer(
             sentence=joined(verdict_in_words(rows, skipped, run), reply.sentence if level in OUTSIDE else ""),
             is_open=release_verdict(rows, run) == "inconclusive",
         )
+        if release_verdict(rows, run) == "passed":
+            reply = reply._replace(advice="Give dossier.md to whoever must approve the release.")
     if run["command"] == "mitigate":
         costs = matching(rows, {"metric": "levelling_down", "note": ANY})
         told = (f"{capital(key_text(row, 'condition'))}: {clip(row['note'], MAX_SENTENCE)}" for row in costs)
