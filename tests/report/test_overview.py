@@ -381,7 +381,7 @@ def test_wear_is_named_when_it_alone_comes_close_to_the_model(summary, value, to
     ("linkage", "words"),
     [
         ((0.01, 0, 0.02), "The release passed.* Within range"),
-        ((0.05, 0, 0.2), "a modest leak through linkage is not ruled out.* Inconclusive"),
+        ((0.05, 0, 0.2), "a leak through linkage is not ruled out.* Inconclusive"),
         ((0.12, 0.08, 0.2), "through linkage, by an amount that is not settled.* Inconclusive"),
         ((0.5, 0.4, 0.6), "The release failed.* real days can be found.* Confirmed"),
         (None, "could not be tried.* Inconclusive"),
