@@ -14,7 +14,6 @@ from wearaudit.features import WindowLayout, Windows, find_task, has_window, win
 from wearaudit.models import Examples, Learner
 from wearaudit.stats import assign_folds, participant_codes
 
-# Ours runs until it stops early, which takes more passes than the plain network is given.
 PLAIN_EPOCHS = 3
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from wearaudit._arrays import Array
 from wearaudit.bias._task import Problem
-from wearaudit.cohort import Bucket, Cohort
+from wearaudit.cohort import Bucket, Cohort, GroupedCohort
 from wearaudit.config import Config, WearRules
 from wearaudit.execution import Runner
 from wearaudit.features import Task, Windows, participant_rows, record_summaries, windows_of
@@ -62,7 +62,7 @@ class Sample:
 
 
 def draw_sample(
-    cohort: Cohort, problem: Problem, totals: pl.DataFrame, config: Config, runner: Runner
+    cohort: GroupedCohort, problem: Problem, totals: pl.DataFrame, config: Config, runner: Runner
 ) -> Sample | None:
     """Gather the rows of everyone, or of as many people as the limit on windows allows."""
     task, participants = problem.task, cohort.participants["participant"]
@@ -80,9 +80,8 @@ def draw_sample(
         min(config.bias.folds, drawn.len()),
         None if task.is_activity or task.numeric else outcome,
     )
-    folds = repeated_folds(
-        participant, n_folds, config.repeats or n_repeats(len(participant)), seed=config.seed, strata=strata
-    )
+    repeats = n_repeats(len(participant), compared=bool(cohort.groups))
+    folds = repeated_folds(participant, n_folds, config.repeats or repeats, seed=config.seed, strata=strata)
     cuts = np.ones((len(folds), n_folds))
     if task.is_activity:
         fixed = task.column == "steps" and config.bias.step_threshold

@@ -12,7 +12,7 @@ from wearaudit.stats import assign_folds
 
 # Far apart, so that the repeats of one seed are not those of the next.
 _SEED_STEP = 1_000_003
-_MOST_REPEATS, _ROWS_IN_ALL_REPEATS = 5, 25_000
+_MOST_REPEATS, _MOST_COMPARED_REPEATS, _ROWS_IN_ALL_REPEATS = 3, 5, 25_000
 
 
 class FoldSplit(NamedTuple):
@@ -37,9 +37,14 @@ def seed_of_repeat(seed: int, repeat: int) -> int:
     return (seed + repeat * _SEED_STEP) % 2**31
 
 
-def n_repeats(n_rows: int) -> int:
-    """Return how often a study of so many rows is cross-fitted: five times if small, and once if large."""
-    return min(max(_ROWS_IN_ALL_REPEATS // max(n_rows, 1), 1), _MOST_REPEATS)
+def n_repeats(n_rows: int, *, compared: bool = False) -> int:
+    """Return how often a study of so many rows is cross-fitted: three times if small, and once if large.
+
+    The deal of the folds moves a contrast between two models far more than it does an AUROC, so models that
+    are `compared` group by group are cross-fitted up to five times.
+    """
+    most = _MOST_COMPARED_REPEATS if compared else _MOST_REPEATS
+    return min(max(_ROWS_IN_ALL_REPEATS // max(n_rows, 1), 1), most)
 
 
 def repeated_folds(

@@ -26,7 +26,6 @@ INFERENCE_BAND = Band(None, 0.7)
 _N_FOLDS, _INNER_FOLDS = 5, 3
 _PENALTIES, _PENALTIES_A_ROW = np.logspace(-2, 2, 9), np.logspace(-4, 0, 5)
 _MOST_DAYS = 10_000
-_MOST_REPEATS = 3
 # In deciding how often to repeat, a wide row counts as several.
 _COLUMNS_A_ROW = 200
 
@@ -129,7 +128,7 @@ def _inferred(
         return
     truth = np.column_stack([secrets[name] for name in names])
     width = max(sum(block.shape[1] for block in blocks) // _COLUMNS_A_ROW, 1)
-    repeats = min(n_repeats(len(participant) * width), _MOST_REPEATS)
+    repeats = n_repeats(len(participant) * width)
     folds = repeated_folds(participant, _N_FOLDS, repeats, seed=seed)
     scores = cross_fit(
         partial(_score_fold, blocks, truth, participant),

@@ -16,8 +16,6 @@ from wearaudit.transfer._study import StudyDays
 
 # Healthy days are sampled in runs, which keeps the way in which false alerts cluster.
 _RUN_DAYS = 28
-# The deal of the folds moves an AUROC far less than it does the bias audit's contrasts between models.
-_MOST_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -126,7 +124,7 @@ def task_days(recipe: Recipe, kinds: Collection[str], config: Config, study: Stu
     usual = recipe.features(study, days.rows, "table")
     days = replace(days, features={"table": usual}).take(recipe.complete(usual))
     others = {kind: recipe.features(study, days.rows, kind) for kind in kinds if kind != "table"}
-    repeats = config.repeats or min(n_repeats(len(days.rows)), _MOST_REPEATS)
+    repeats = config.repeats or n_repeats(len(days.rows))
     days = replace(days, features={**days.features, **others})
     return days.refolded(config.transfer.folds, config.seed, repeats)
 
