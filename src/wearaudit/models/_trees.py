@@ -18,6 +18,8 @@ except OSError:
     lightgbm = None  # type: ignore[assignment]
 
 _LEAF_PENALTY = 0.2
+# In units of deviance, of which a split by chance gains about 1. Most of a small study's splits gain less.
+_LEAST_GAIN = 0.5
 
 
 @dataclass(eq=False, repr=False)
@@ -48,12 +50,14 @@ class BoostedTrees(BaseEstimator):  # type: ignore[misc]
         return min(self.min_samples_leaf, max(n_rows // 8, 3))
 
     def _with_lightgbm(self, features: Array, label: Array, weight: Array | None) -> Any:
+        mean_weight = 1.0 if weight is None else float(np.mean(weight))
         settings = {
             "objective": "regression" if self.numeric else "binary",
             "learning_rate": self.learning_rate,
             "num_leaves": self.max_leaf_nodes,
             "min_data_in_leaf": self._leaf_size(len(label)),
             "lambda_l2": _LEAF_PENALTY,
+            "min_gain_to_split": 0 if self.numeric else _LEAST_GAIN * mean_weight,
             "max_bin": self.max_bins,
             # Sorting every row to place the bins would take as long as the boosting.
             "bin_construct_sample_cnt": max(1000, 10 * self.max_bins),

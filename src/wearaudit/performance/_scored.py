@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -80,8 +81,10 @@ class Scored:
 
     def auroc(self, min_group: int) -> Statistic:
         """Return the AUROC, undefined when too few participants stand behind either label."""
-        if not self.supports(min_group):
-            return self.undefined()
+        return self._auroc if self.supports(min_group) else self.undefined()
+
+    @cached_property
+    def _auroc(self) -> Statistic:
         return self.across(lambda rows: auroc(rows.label, rows.score, rows.participant, rows.weight))
 
     def unexplained_share(self, min_group: int) -> Statistic:

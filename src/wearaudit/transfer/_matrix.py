@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -65,9 +65,16 @@ class TransferMatrix:
         """Return the target's days without the people who are in any of the sources."""
         return self.days[target].represented_by(self.unseen(target, *sources))
 
+    @cached_property
+    def _whole_cells(self) -> dict[tuple[str, str, str], Scored]:
+        """Kept, so that each cell's AUROC is found once for all the pairs of studies that it is in."""
+        return {key: self.days[key[2]].scored(scores) for key, scores in self.scores.items()}
+
     def cell(self, model: str, source: str, target: str, apart_from: Sequence[str] | None = None) -> Scored:
         """Return the target as the source's model scores it, without the source's or some studies' people."""
         kept = self.unseen(target, *([source] if apart_from is None else apart_from))
+        if kept.all():
+            return self._whole_cells[model, source, target]
         days = replace(self.days[target], features={}).represented_by(kept)
         return days.scored(self.scores[model, source, target][..., kept])
 
