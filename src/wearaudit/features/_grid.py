@@ -30,6 +30,7 @@ def day_grid(bucket: Bucket, signal: str, *, seconds: int, participants: pl.Seri
     slots = (readings if participants is None else readings.among(participants)).slots(seconds)
     days, row = slots.days()
     values = np.full((days.height, DAY_SECONDS // seconds), np.nan, dtype=np.float32)
+    # Slots count from the epoch, so one shift a day takes them to their place in the flat grid.
     shift = (np.arange(days.height) - days["day"].to_numpy()) * values.shape[1]
     values.ravel()[slots.slot + shift[row]] = slots.values(bucket.signal(signal))
     return DayGrid(days, values)

@@ -20,7 +20,7 @@ from wearaudit.models._estimators import (
 )
 from wearaudit.models._examples import Examples, Scorer
 from wearaudit.models._learner import Learner
-from wearaudit.models._linear import Design, head_change
+from wearaudit.models._linear import Design, head_change, with_constant
 from wearaudit.models._logistic import log_loss, logistic_coefficients
 from wearaudit.models._neural import NEURAL_REMEDY, has_torch
 
@@ -45,4 +45,5 @@ __all__ = [
     "repeated_folds",
     "seed_of_repeat",
     "takes_weights",
+    "with_constant",
 ]

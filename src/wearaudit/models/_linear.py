@@ -48,13 +48,14 @@ class Design:
 
 def fit_linear(examples: Examples, seed: int, *, numeric: bool, penalty: float, scaled: bool) -> Scorer:
     """Fit a model with one given penalty. Features that are already `scaled` are left as they are."""
-    standardise = _with_constant if scaled else Design.of(examples.features)
+    standardise = with_constant if scaled else Design.of(examples.features)
     problem = standardise(examples.features), examples.label, examples.weights
     coefficients = _ridge(*problem, [penalty])[:, 0] if numeric else logistic_coefficients(*problem, penalty)
     return lambda new: np.asarray(standardise(new) @ coefficients)
 
 
-def _with_constant(features: Array) -> Array:
+def with_constant(features: Array) -> Array:
+    """Return the features after a column of ones, with 0 for what is missing."""
     return np.column_stack([np.ones(len(features)), np.nan_to_num(features)])
 
 
@@ -96,7 +97,7 @@ def head_change(states: Array, scores: Array, label: Array, *, numeric: bool = F
         slopes = found[1:] / standardise.scale
         return np.append(found[0] - slopes @ standardise.centre, slopes)
     prior = np.ones(states.shape[1] + 1)
-    return newton(_with_constant(states), label, weight, prior, 0 * prior, scores, 1e-8)
+    return newton(with_constant(states), label, weight, prior, 0 * prior, scores, 1e-8)
 
 
 def _tuned_logistic(design: Array, label: Array, weight: Array, folds: Array) -> Array:

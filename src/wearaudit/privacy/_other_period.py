@@ -24,6 +24,7 @@ from wearaudit.privacy._pairs import (
 )
 from wearaudit.privacy.attack import (
     DENSITY,
+    NEAREST_MEAN,
     Attacker,
     FittedAttacker,
     Ranks,
@@ -145,7 +146,7 @@ def pair_outcomes(
     days = _paired_days(trained.recordings, seed)
     trainers = trained.inner >= 0
     wanted: dict[tuple[str, str | None], tuple[str, bool]] = {
-        (label, None): (name, name != "nearest_mean") for label, name in labels.items()
+        (label, None): (name, name != NEAREST_MEAN.name) for label, name in labels.items()
     }
     wanted[BEST, TWO_DAYS_ALONE] = labels[BEST], False
     distinct = set(wanted.values())
@@ -196,7 +197,7 @@ def _scored(
         votes = zip(trained.parts(name), trained.votes(name), strict=True)
         # A density compares a day with a whole record, and has no say on two single days.
         parts, weights = zip(*((part, vote) for part, vote in votes if part[1] != DENSITY), strict=True)
-        plain = name == "nearest_mean"
+        plain = name == NEAREST_MEAN.name
         blocks = [products(part, context, plain) for part in parts]
         joined = DotProducts.joined(blocks, [1] * len(parts) if plain else weights)
         scores = (context_scores if context else distance_scores)(joined if plain else joined.cosines())

@@ -16,7 +16,7 @@ from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.mitigation._fitted import Fitted, JointChances, Mixture, SingleThreshold, Thresholds
 from wearaudit.bias.mitigation._problem import MitigationSettings, TrainingRows
 from wearaudit.bias.mitigation._weights import resampled_rows, reweighing_weights
-from wearaudit.models import FoldSplit, cross_fit, logistic_coefficients, takes_weights
+from wearaudit.models import FoldSplit, cross_fit, logistic_coefficients, takes_weights, with_constant
 from wearaudit.stats import assign_folds
 
 _MOMENTS = {
@@ -105,8 +105,7 @@ class _SummaryEstimator(BaseEstimator):  # type: ignore[misc]
     """The almost unpenalised logistic model that a reduction refits on `JointChances`."""
 
     def fit(self, features: Floats, label: Any, sample_weight: Any = None) -> Self:
-        design = np.column_stack([np.ones(len(features)), features])
-        weight = np.asarray(sample_weight, np.float64)
+        design, weight = with_constant(features), np.asarray(sample_weight, np.float64)
         self.coefficients_ = logistic_coefficients(design, np.asarray(label, bool), weight, _SUMMARY_PENALTY)
         return self
 

@@ -2,6 +2,7 @@
 
 from wearaudit.privacy.attack._attacker import (
     DENSITY,
+    NEAREST_MEAN,
     Attacker,
     FittedAttacker,
     TrackScorer,
@@ -50,6 +51,7 @@ __all__ = [
     "COMBINED",
     "DAILY",
     "DENSITY",
+    "NEAREST_MEAN",
     "Attacker",
     "FittedAttacker",
     "KnownWindows",

@@ -177,19 +177,23 @@ def _quantiles(values: Matrix, shares: NDArray[np.float64]) -> Matrix:
     return np.take_along_axis(np.sort(values, axis=1), at, axis=1)
 
 
+def _among_states(position: NDArray[np.floating], n_states: int) -> NDArray[np.floating]:
+    """Keep readings within the states, and put absent ones in a further state of their own."""
+    return np.where(np.isnan(position), n_states, np.clip(position, 0, n_states - 1))
+
+
 def _memberships(position: Matrix, n_states: int) -> Matrix:
     """Return ``[day, state, bin]``. A reading is shared by two states, and an absent one has a last one."""
     states = np.empty((len(position), n_states + 1, position.shape[1]), np.float32)
     places = np.arange(n_states + 1, dtype=np.float32)[:, None]
-    position = np.where(np.isnan(position), n_states, np.clip(position, 0, n_states - 1))
-    np.subtract(position[:, None], places, out=states)
+    np.subtract(_among_states(position, n_states)[:, None], places, out=states)
     np.subtract(1, np.abs(states, out=states), out=states)
     return np.asarray(np.maximum(states, 0, out=states))
 
 
 def _histogram(position: NDArray[np.floating], n_states: int) -> NDArray[np.floating]:
     """Count each day's readings, sharing each between the two nearest states."""
-    position = np.where(np.isnan(position), n_states, np.clip(position, 0, n_states - 1))
+    position = _among_states(position, n_states)
     lower, size = position.astype(np.int32), n_states + 1
     cells = (lower + size * np.arange(len(position))[:, None]).ravel()
     whole = np.bincount(cells, minlength=size * len(position))

@@ -58,6 +58,8 @@ class TrainedAttackers:
         Each training person's inner fold, and -1 for everyone else. The towers never saw fold 0.
     attackers
         By name. The last is used unless another clearly beats it.
+    n_splits
+        How many of the inner folds are held out in turn, to calibrate on.
     """
 
     recordings: Recordings
