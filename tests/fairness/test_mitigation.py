@@ -12,12 +12,11 @@ from wearaudit.bias.metrics import Criteria
 from wearaudit.bias.mitigation import (
     METHODS,
     MitigationSettings,
+    Mitigator,
     TrainingRows,
-    mitigated,
     mitigation_rows,
     resampled_rows,
     reweighing_weights,
-    unmitigated,
 )
 from wearaudit.execution import Runner
 
@@ -85,9 +84,7 @@ def test_the_chances_of_group_thresholds_are_those_that_fairlearn_draws_from(con
     table = study(60)
     features, group = table["signal", "stride"].to_numpy(), (table["sex"] == "male").cast(int).to_numpy()
     sample = TrainingRows(features, table["y"].cast(int).to_numpy(), table["id"].to_numpy(), group)
-    model = mitigated(
-        "thresholds", sample, unmitigated(sample, MitigationSettings(LogisticRegression(), constraint))
-    )
+    model = Mitigator(sample, MitigationSettings(LogisticRegression(), constraint)).fit("thresholds", group)
     scores = np.tile(model.estimator.predict_proba(features)[:, 1:], (400, 1))
     drawn = model.optimizer.predict(scores, sensitive_features=np.tile(group, 400), random_state=0)
     chances = model.expected(features, group)
@@ -163,11 +160,11 @@ def test_the_default_reduction_narrows_the_gap_for_new_people():
     columns = (pl.col("sex") == "male").cast(int), pl.col("y").cast(int)
     (group, label), features = table.select(columns).to_numpy().T, table["signal", "stride"].to_numpy()
     sample = TrainingRows(features, label, table["id"].to_numpy(), group)
-    plain = unmitigated(sample, MitigationSettings())
+    mitigator = Mitigator(sample, MitigationSettings())
     male = (new["sex"] == "male").to_numpy()
     before, after = (
         model.predict(new["signal", "stride"].to_numpy(), male)
-        for model in (plain, mitigated("reduction", sample, plain))
+        for model in (mitigator.plain, mitigator.fit("reduction", group))
     )
     assert abs(after[male].mean() - after[~male].mean()) < (before[male].mean() - before[~male].mean()) / 4
     assert (after == new["y"].to_numpy()).mean() > 0.68

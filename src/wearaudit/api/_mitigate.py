@@ -188,10 +188,12 @@ def mitigate(
     )
     sample = TrainingRows(matrix, truth, segment, codes, row_weights)
     sample = sample.take(mitigation.rows_of_a_sample(pl.Series(segment), max_rows, seed=seed)[0])
-    plain = mitigation.unmitigated(sample, terms)
+    mitigator = mitigation.Mitigator(sample, terms)
     # A method that could not be judged on held-out people is not handed out.
     judged = [method for method in wanted if method in result.estimates["condition"]]
-    fitted = {UNMITIGATED: plain} | {method: mitigation.mitigated(method, sample, plain) for method in judged}
+    fitted = {UNMITIGATED: mitigator.plain} | {
+        method: mitigator.fit(method, sample.group) for method in judged
+    }
     known = mitigation.known_groups(checked.column(group), labels.gather(segmentation.segment))
     names = mitigation.constrained_groups(grouping)
     return Mitigations(

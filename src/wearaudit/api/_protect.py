@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from wearaudit._folders import StrPath, check_apart, check_output
+from wearaudit._lazy import cached_property
 from wearaudit._names import names_of
 from wearaudit.api._assess import Assessment, assessed
 from wearaudit.api._read import ReadingOptions, read

@@ -37,6 +37,8 @@ MODEL_SECTIONS = (
     "bias.mitigation",
 )
 _FEW_ROWS = 500
+# A few thousand people support no more trees, and no larger ones.
+_TREES: dict[str, Any] = {"max_iter": 25, "learning_rate": 0.15, "max_leaf_nodes": 8, "max_bins": 31}
 
 
 def model_rows(
@@ -89,8 +91,7 @@ def _learners(study: Study, sample: Sample, estimator: Any) -> list[Learner]:
     ):
         learners.append(Learner.shallow_trees(numeric=numeric))
     elif "boosted" in settings.models:
-        # A few thousand people support no larger trees.
-        learners.append(Learner.boosted(numeric=numeric, max_iter=50, max_leaf_nodes=8, max_bins=31))
+        learners.append(Learner.boosted(numeric=numeric, **_TREES))
     if "lstm" in settings.models and has_torch() and not sample.task.per_participant:
         learners.append(Learner.lstm(settings.lstm, numeric=numeric))
     return learners

@@ -1,12 +1,13 @@
 """The labelled rows on which data and models are compared, with their folds."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Array
+from wearaudit._lazy import cached_property
 from wearaudit.bias._task import Problem
 from wearaudit.cohort import Bucket, Cohort, GroupedCohort
 from wearaudit.config import Config, WearRules

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Codes, Floats
+from wearaudit._lazy import cached_property
 from wearaudit.bias._task import choose_task
 from wearaudit.bias.metrics import Claim, Criteria
 from wearaudit.catalogue import GroupMetric

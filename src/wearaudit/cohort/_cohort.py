@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
 from pydantic import TypeAdapter
 
 from wearaudit._folders import StrPath, locked, staged, writing
+from wearaudit._lazy import cached_property
 from wearaudit.cohort._account import FileAccount
 from wearaudit.cohort._bucket import Bucket
 from wearaudit.cohort._build import CohortFacts, write_cohort

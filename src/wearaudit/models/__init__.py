@@ -18,7 +18,7 @@ from wearaudit.models._estimators import (
     positive_scores,
     takes_weights,
 )
-from wearaudit.models._examples import Examples, Scorer
+from wearaudit.models._examples import BinnedRows, Examples, Scorer
 from wearaudit.models._learner import Learner
 from wearaudit.models._linear import Design, head_change, with_constant
 from wearaudit.models._logistic import log_loss, logistic_coefficients
@@ -26,6 +26,7 @@ from wearaudit.models._neural import NEURAL_REMEDY, has_torch
 
 __all__ = [
     "NEURAL_REMEDY",
+    "BinnedRows",
     "Design",
     "Examples",
     "FoldSplit",

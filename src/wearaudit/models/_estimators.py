@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wearaudit.errors import InputError
+from wearaudit.models._examples import BinnedRows
 
 
 def boosted_trees(*, seed: int | None = None, **settings: Any) -> Any:
@@ -68,11 +69,13 @@ def fit_estimator(
     seed: int,
     weight: ArrayLike | None = None,
     numeric: bool = False,
+    binned: BinnedRows | None = None,
 ) -> Any:
     """Fit a copy of any estimator to a 0/1 label, or if `numeric` to a number.
 
     Unset random states take `seed`. An estimator that cannot read NaN is given training medians and
     indicators of what was missing. A label with one value gives a model that always answers that value.
+    `binned` is for `boosted_trees` alone.
 
     Examples
     --------
@@ -92,6 +95,8 @@ def fit_estimator(
     model = clone(estimator) if label.min() < label.max() else constant
     unseeded = [key for key, state in model.get_params().items() if _is_seed(key) and state is None]
     model.set_params(**dict.fromkeys(unseeded, seed))
+    if binned and model is not constant:
+        return model.fit(features, label, weight, binned)
     if (empty := np.isnan(features).all(axis=0)).any():
         # Histogram binning fails on a column without a value; a constant one is as uninformative.
         features = np.where(empty, 0, features)

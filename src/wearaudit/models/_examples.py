@@ -1,7 +1,7 @@
 """The rows that a model learns from."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,3 +27,14 @@ class Examples(NamedTuple):
     def weights(self) -> Array:
         """Each row's weight, which is 1 where none was given."""
         return np.ones(len(self.label)) if self.weight is None else self.weight
+
+
+class BinnedRows(NamedTuple):
+    """Some `rows` of a LightGBM dataset, in ascending order."""
+
+    dataset: Any
+    rows: Array
+
+    def take(self, rows: Array) -> "BinnedRows":
+        """Keep some rows."""
+        return BinnedRows(self.dataset, self.rows[rows])

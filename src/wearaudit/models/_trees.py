@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from wearaudit._arrays import Array
+from wearaudit.models._examples import BinnedRows
 
 try:
     import lightgbm
@@ -38,37 +39,67 @@ class BoostedTrees(BaseEstimator):  # type: ignore[misc]
     max_bins: int = 255
     random_state: int | None = None
 
-    def fit(self, features: Array, label: Array, sample_weight: Array | None = None) -> Self:
-        """Grow the trees."""
+    def binned(self, features: Array) -> BinnedRows | None:
+        """Sort rows into bins once for several fits. That is half of the work of a few small trees."""
+        if lightgbm is None:
+            return None
+        return BinnedRows(lightgbm.Dataset(features, params=self._binning), np.arange(len(features)))
+
+    def fit(
+        self,
+        features: Array,
+        label: Array,
+        sample_weight: Array | None = None,
+        binned: BinnedRows | None = None,
+    ) -> Self:
+        """Grow the trees. `binned` holds the same rows as `features`."""
         self.classes_ = np.array([0, 1])
-        grow = self._with_scikit_learn if lightgbm is None else self._with_lightgbm
-        self.trees_ = grow(features, label, sample_weight)
+        if lightgbm is None:
+            self.trees_: Any = self._with_scikit_learn(features, label, sample_weight)
+        elif binned is None:
+            rows = lightgbm.Dataset(features, params=self._binning)
+            self.trees_ = self._with_lightgbm(rows, label, sample_weight)
+        else:
+            self.trees_ = self._with_lightgbm(
+                binned.dataset.subset(binned.rows.tolist()), label, sample_weight
+            )
         return self
+
+    @property
+    def _binning(self) -> dict[str, Any]:
+        return {
+            "max_bin": self.max_bins,
+            # Sorting every row to place the bins would take as long as the boosting.
+            "bin_construct_sample_cnt": max(1000, 10 * self.max_bins),
+            "feature_pre_filter": False,
+            "seed": self.random_state or 0,
+            "num_threads": 1,
+            "verbosity": -1,
+        }
 
     def _leaf_size(self, n_rows: int) -> int:
         """Shrink the leaves for so few rows that no tree could split them."""
         return min(self.min_samples_leaf, max(n_rows // 8, 3))
 
-    def _with_lightgbm(self, features: Array, label: Array, weight: Array | None) -> Any:
+    def _with_lightgbm(self, rows: Any, label: Array, weight: Array | None) -> Any:
         mean_weight = 1.0 if weight is None else float(np.mean(weight))
-        settings = {
+        settings = self._binning | {
             "objective": "regression" if self.numeric else "binary",
+            "metric": "none",
             "learning_rate": self.learning_rate,
             "num_leaves": self.max_leaf_nodes,
             "min_data_in_leaf": self._leaf_size(len(label)),
             "lambda_l2": _LEAF_PENALTY,
             "min_gain_to_split": 0 if self.numeric else _LEAST_GAIN * mean_weight,
-            "max_bin": self.max_bins,
-            # Sorting every row to place the bins would take as long as the boosting.
-            "bin_construct_sample_cnt": max(1000, 10 * self.max_bins),
-            "seed": self.random_state or 0,
-            "num_threads": 1,
             "deterministic": True,
             "force_row_wise": True,
-            "verbosity": -1,
         }
-        rows = lightgbm.Dataset(features, label, weight=weight)
-        return lightgbm.train(settings, rows, self.max_iter, keep_training_booster=True).free_dataset()
+        trees = lightgbm.Booster(settings, rows.construct().set_label(label).set_weight(weight))
+        for _ in range(self.max_iter):
+            # Where one tree finds no split, no later one would.
+            if trees.update():
+                break
+        return trees.free_dataset()
 
     def _with_scikit_learn(self, features: Array, label: Array, weight: Array | None) -> Any:
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wearaudit._arrays import Codes, Flags, Floats, Numbers
+from wearaudit._lazy import cached_property
 from wearaudit.stats import (
     Scale,
     Statistic,

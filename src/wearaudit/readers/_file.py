@@ -7,10 +7,10 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from wearaudit._lazy import cached_property
 from wearaudit.readers import _limits
 from wearaudit.readers._damage import DamagedFileError
 from wearaudit.readers._limits import GIB, KIB, MIB

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, groupby, zip_longest
 from textwrap import wrap
 
+from wearaudit._lazy import cached_property
 from wearaudit.groups import ADJUSTED
 from wearaudit.report._declarations import Chart
 from wearaudit.report._figures import Figure, figures_of, grouped, weightiest

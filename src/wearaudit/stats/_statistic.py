@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wearaudit._arrays import Codes, Floats
+from wearaudit._lazy import cached_property
 from wearaudit.stats._estimates import Interval
 from wearaudit.stats._limits import LEVELS, Basis, Limits
 from wearaudit.stats._support import Support

@@ -7,12 +7,12 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Protocol, cast, runtime_checkable
 
 import polars as pl
 
+from wearaudit._lazy import cached_property
 from wearaudit.errors import InputError
 from wearaudit.tables._damage import BadCellError, DamagedTableError
 from wearaudit.tables._delimited import Delimited, Opener

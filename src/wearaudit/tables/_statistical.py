@@ -3,12 +3,12 @@
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from wearaudit._lazy import cached_property
 from wearaudit.tables._damage import DamagedTableError
 from wearaudit.tables._delimited import Opener
 from wearaudit.tables._layout import MAX_CELLS, named_columns

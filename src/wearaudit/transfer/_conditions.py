@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from wearaudit.execution import Runner
 from wearaudit.stats import Estimate, Row, Skipped
-from wearaudit.transfer._days import pooled
 from wearaudit.transfer._matrix import Job, TransferMatrix, run_jobs, scores_out_of_fold
 
 ALL_OTHERS = "all others"
@@ -19,15 +19,19 @@ def leave_one_out_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Row]:
         reason = "Leaving one study out needs three studies with the same label."
         yield Skipped("transfer.pooling", reason, "Audit three or more labelled studies together.")
         return
-    for target in matrix.sources:
-        others = [name for name in matrix.sources if name != target]
-        days, test = pooled([matrix.days[name] for name in others]), matrix.apart(target, *others)
-        jobs = [Job(learner, days, [test]) for learner in matrix.main_learners]
-        for job, (score,) in zip(jobs, run_jobs(jobs, matrix.config, runner, "Pooling studies"), strict=True):
-            model = job.learner.name
-            keys = matrix.keys("pooling", target=target, model=model, condition=ALL_OTHERS)
-            yield matrix.performance_row(test.scored(score), keys)
-            yield matrix.change_row("gap", matrix.own(model, target, *others), test.scored(score), keys)
+    others = {target: [name for name in matrix.sources if name != target] for target in matrix.sources}
+    tests = {target: matrix.apart(target, *others[target]) for target in others}
+    cases = list(product(matrix.sources, matrix.main_learners))
+    jobs = [
+        Job(learner, [matrix.days[name] for name in others[target]], [tests[target]])
+        for target, learner in cases
+    ]
+    scores = run_jobs(jobs, matrix.config, runner, "Pooling studies")
+    for (target, learner), (score,) in zip(cases, scores, strict=True):
+        keys = matrix.keys("pooling", target=target, model=learner.name, condition=ALL_OTHERS)
+        scored = tests[target].scored(score)
+        yield matrix.performance_row(scored, keys)
+        yield matrix.change_row("gap", matrix.own(learner.name, target, *others[target]), scored, keys)
 
 
 def time_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Row]:

@@ -97,6 +97,8 @@ class StudyRows:
 
 def pooled(parts: Sequence[StudyRows]) -> StudyRows:
     """Join the days of several studies, for training."""
+    if len(parts) == 1:
+        return parts[0]
     return StudyRows(
         np.concatenate([part.rows for part in parts]),
         np.concatenate([part.participant for part in parts]),

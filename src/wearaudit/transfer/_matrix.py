@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from wearaudit._arrays import Flags, Numbers
+from wearaudit._lazy import cached_property
 from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.models import Learner, cross_fit_each
@@ -21,7 +22,7 @@ from wearaudit.stats import (
     linear_combination,
     ratio,
 )
-from wearaudit.transfer._days import StudyRows
+from wearaudit.transfer._days import StudyRows, pooled
 from wearaudit.transfer._duplicates import Duplicates
 from wearaudit.transfer._learners import BASELINES
 from wearaudit.transfer._recipe import Recipe
@@ -124,15 +125,15 @@ class TransferMatrix:
 
 @dataclass(frozen=True)
 class Job:
-    """One fit, and the days that it scores."""
+    """One fit on the days of some studies together, and the days that it scores."""
 
     learner: Learner
-    days: StudyRows
+    studies: Sequence[StudyRows]
     tests: Sequence[StudyRows]
 
     def run(self, seed: int) -> list[Numbers]:
         """Return the scores of each test."""
-        scorer = self.days.train(self.learner, seed)
+        scorer = pooled(self.studies).train(self.learner, seed)
         return [scorer(days.features[self.learner.reads]) for days in self.tests]
 
 
@@ -167,7 +168,10 @@ def score_cells(
     scores = {(learner.name, name, name): score for (learner, name), score in zip(pairs, within, strict=True)}
     if len(days) > 1:
         targets = [[name for name in days if name != source] for _, source in pairs]
-        jobs = [Job(*fit, [days[name] for name in names]) for fit, names in zip(fits, targets, strict=True)]
+        jobs = [
+            Job(learner, [source], [days[name] for name in names])
+            for (learner, source), names in zip(fits, targets, strict=True)
+        ]
         between = run_jobs(jobs, config, runner, "Testing between studies")
         for (learner, source), names, found in zip(pairs, targets, between, strict=True):
             scores |= {(learner.name, source, name): score for name, score in zip(names, found, strict=True)}

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import product
-from typing import Any
+from functools import partial
+from itertools import permutations, product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wearaudit._arrays import Flags, Numbers
 from wearaudit.execution import Runner
 from wearaudit.features import Baseline
-from wearaudit.models import Learner
+from wearaudit.models import Learner, cross_fit
 from wearaudit.stats import Estimate
 from wearaudit.transfer._days import StudyRows
-from wearaudit.transfer._matrix import Job, TransferMatrix, run_jobs, scores_out_of_fold
+from wearaudit.transfer._matrix import TransferMatrix
 from wearaudit.transfer._scored import performance_of
 
 # With three folds, the inner fits of a nested search are the three single folds, each used twice.
@@ -37,6 +38,14 @@ class TuningScores:
     best: str
 
 
+class _TriedSetting(NamedTuple):
+    """Out-of-fold scores, how well they do, and for each row how well the other folds predict each other."""
+
+    scores: Numbers
+    performance: float
+    inner_performance: Numbers
+
+
 def tuning_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Estimate]:
     """Yield each setting's merit, what a nested search gains, and what another study's choice loses."""
     settings = matrix.config.transfer
@@ -53,37 +62,43 @@ def tuning_rows(matrix: TransferMatrix, runner: Runner) -> Iterator[Estimate]:
     if "boosted" in settings.models and inputs != "summaries":
         trees = {name: Learner.boosted(numeric=numeric, **size) for name, size in _TREES.items()}
         searches["tree search"] = {name: (learner, default) for name, learner in trees.items()}
+    every = {setting: each for candidates in searches.values() for setting, each in candidates.items()}
+    tried = {}
+    for name in matrix.sources:
+        fits = [(learner, _with_baseline(matrix, name, baseline)) for learner, baseline in every.values()]
+        found = runner.map(partial(_try, matrix.config.seed), fits, title="Searching settings")
+        tried[name] = dict(zip(every, found, strict=True))
     for title, candidates in searches.items():
-        found = {name: _search(matrix, name, candidates, runner) for name in matrix.sources}
-        model = next(iter(candidates.values()))[0].name
-        yield from _rows(matrix, found, model, title)
+        chosen = {
+            name: _chosen({setting: own[setting] for setting in candidates}) for name, own in tried.items()
+        }
+        yield from _rows(matrix, chosen, next(iter(candidates.values()))[0].name, title)
 
 
-def _search(
-    matrix: TransferMatrix, name: str, candidates: Mapping[str, tuple[Learner, Baseline]], runner: Runner
-) -> TuningScores:
-    config = matrix.config
-    days = matrix.days[name].refolded(_FOLDS, config.seed)
-    folds = [days.fold == fold for fold in range(_FOLDS)]
-    scores, inner = {}, []
-    for setting, (learner, baseline) in candidates.items():
-        recipe = replace(matrix.recipe, baseline=baseline)
-        made = replace(days, features={"table": recipe.features(matrix.studies[name], days.rows, "table")})
-        scores[setting] = scores_out_of_fold([(learner, made)], config, runner, "Searching settings")[0][0]
-        jobs = [Job(learner, made.take(fold), [made]) for fold in folds]
-        alone = [score for (score,) in run_jobs(jobs, config, runner, "Searching settings")]
-        # For each held-out fold: train on either of the other two, and test on the remaining one.
-        others = [((k + 1) % _FOLDS, (k + 2) % _FOLDS) for k in range(_FOLDS)]
-        inner.append(
-            [
-                _performance(days, folds[a], alone[b]) + _performance(days, folds[b], alone[a])
-                for a, b in others
-            ]
-        )
-    table = np.array(list(scores.values()))
-    chosen = np.argmax(inner, axis=0)[days.fold]
-    best = max(scores, key=lambda setting: _performance(days, days.fold >= 0, scores[setting]))
-    return TuningScores(scores, table[chosen, np.arange(len(chosen))], best)
+def _with_baseline(matrix: TransferMatrix, name: str, baseline: Baseline) -> StudyRows:
+    days = matrix.days[name]
+    table = days.features["table"]
+    if baseline != matrix.recipe.baseline:
+        table = replace(matrix.recipe, baseline=baseline).features(matrix.studies[name], days.rows, "table")
+    return replace(days, features={"table": table})
+
+
+def _try(seed: int, fit: tuple[Learner, StudyRows]) -> _TriedSetting:
+    learner, days = fit[0], fit[1].refolded(_FOLDS, seed)
+    scores = cross_fit(partial(days.score_fold, learner, True), days.fold, seed=seed)
+    folds, inner = [days.fold == fold for fold in range(_FOLDS)], np.zeros(_FOLDS)
+    for trained, rows in enumerate(folds):
+        alone = days.take(rows).train(learner, seed)(days.features["table"])
+        for tested, held_out in permutations(set(range(_FOLDS)) - {trained}):
+            inner[held_out] += _performance(days, folds[tested], alone)
+    return _TriedSetting(scores, _performance(days, days.fold >= 0, scores), inner[days.fold])
+
+
+def _chosen(tried: Mapping[str, _TriedSetting]) -> TuningScores:
+    scores = {setting: each.scores for setting, each in tried.items()}
+    chosen = np.argmax([each.inner_performance for each in tried.values()], axis=0)
+    nested = np.array(list(scores.values()))[chosen, np.arange(len(chosen))]
+    return TuningScores(scores, nested, max(tried, key=lambda setting: tried[setting].performance))
 
 
 def _performance(days: StudyRows, rows: Flags, score: Numbers) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from wearaudit import privacy
 from wearaudit._arrays import Codes
+from wearaudit._lazy import cached_property
 from wearaudit.api.validation._columns import Columns
 from wearaudit.api.validation._features import encoded
 from wearaudit.api.validation._wear import wear_columns

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wearaudit._arrays import Codes, Floats
+from wearaudit._lazy import cached_property
 from wearaudit.bias.metrics._catalogue import CURVE, MEASURES
 from wearaudit.catalogue import GroupMetric, Summand
 from wearaudit.errors import InputError

@@ -1,6 +1,6 @@
 """Mitigations, each shown on held-out people as accuracy against disparity."""
 
-from wearaudit.bias.mitigation._methods import mitigated, unmitigated
+from wearaudit.bias.mitigation._methods import Mitigator
 from wearaudit.bias.mitigation._model import MitigatedModel, feature_matrix, known_groups
 from wearaudit.bias.mitigation._problem import (
     METHODS,
@@ -23,15 +23,14 @@ __all__ = [
     "Constraint",
     "MitigatedModel",
     "MitigationSettings",
+    "Mitigator",
     "TrainingRows",
     "constrained_groups",
     "feature_matrix",
     "group_codes",
     "known_groups",
-    "mitigated",
     "mitigation_rows",
     "resampled_rows",
     "reweighing_weights",
     "rows_of_a_sample",
-    "unmitigated",
 ]

@@ -31,7 +31,9 @@ class Fitted(ABC):
         expected = self.expected(features, group)
         if self.terms.regression:
             return expected
-        return (_uniform(features, self.terms.seed) < expected).astype(np.int8)
+        tossed = (expected > 0) & (expected < 1)
+        expected[tossed] = _uniform(features[tossed], self.terms.seed) < expected[tossed]
+        return expected.astype(np.int8)
 
 
 def _uniform(features: NDArray[Any], seed: int) -> Floats:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from wearaudit._arrays import Codes, Floats
+from wearaudit._lazy import cached_property
 from wearaudit.bias.mitigation._fitted import Fitted, JointChances, Mixture, SingleThreshold, Thresholds
 from wearaudit.bias.mitigation._problem import MitigationSettings, TrainingRows
 from wearaudit.bias.mitigation._weights import resampled_rows, reweighing_weights
@@ -38,25 +39,40 @@ def obstacle(method: str, terms: MitigationSettings) -> str | None:
     return None
 
 
-def unmitigated(sample: TrainingRows, terms: MitigationSettings) -> SingleThreshold:
-    """Fit the estimator as it is."""
+class Mitigator:
+    """Fits the plain model and the mitigations on some rows. What no attribute changes is done once."""
+
+    def __init__(self, sample: TrainingRows, terms: MitigationSettings) -> None:
+        binned = terms.learner.binned(sample.features) if terms.estimator is None else None
+        self.sample, self.terms = sample._replace(binned=binned), terms
+        self.plain = _unmitigated(self.sample, terms)
+
+    def fit(self, method: str, group: Codes) -> Fitted | None:
+        """Fit one mitigation, or return None if fewer than two groups can be set against each other."""
+        label = self.sample.label
+        usable = [code for code in np.unique(group[group >= 0]) if np.ptp(label[group == code]) > 0]
+        if len(usable) < 2:
+            return None
+        # A group with one label has no error rates to make equal, and no weight can balance it.
+        return _FITS[method](self.sample._replace(group=np.where(np.isin(group, usable), group, -1)), self)
+
+    @cached_property
+    def unseen_scores(self) -> Floats:
+        """Each row's score from a plain model that never saw its participant."""
+        sample, terms = self.sample, self.terms
+
+        def score_fold(split: FoldSplit) -> Floats:
+            model = _unmitigated(sample.take(split.train), terms)
+            return terms.output(model.estimator, sample.features[split.test])
+
+        fold = assign_folds(sample.participant, _INNER_FOLDS, seed=terms.seed, strata=sample.label)
+        return cross_fit(score_fold, fold, seed=terms.seed)
+
+
+def _unmitigated(sample: TrainingRows, terms: MitigationSettings) -> SingleThreshold:
     if sample.weight is not None and not takes_weights(terms.learner):
         sample = _unweighted(sample, terms)
-    return SingleThreshold(terms, terms.fit(sample.features, sample.label, sample.weight))
-
-
-def mitigated(method: str, sample: TrainingRows, plain: SingleThreshold) -> Fitted | None:
-    """Fit one mitigation, or return None if fewer than two groups can be set against each other."""
-    usable = [
-        code
-        for code in np.unique(sample.group[sample.group >= 0])
-        if len(np.unique(sample.label[sample.group == code])) > 1
-    ]
-    if len(usable) < 2:
-        return None
-    # A group with one label has no error rates to make equal, and no weight can balance it.
-    sample = sample._replace(group=np.where(np.isin(sample.group, usable), sample.group, -1))
-    return _FITS[method](sample, plain)
+    return SingleThreshold(terms, terms.fit(sample.features, sample.label, sample.weight, sample.binned))
 
 
 def _unweighted(sample: TrainingRows, terms: MitigationSettings) -> TrainingRows:
@@ -76,12 +92,12 @@ def _balanced(sample: TrainingRows, terms: MitigationSettings) -> TrainingRows:
     return sample._replace(weight=weight)
 
 
-def _reweighing(sample: TrainingRows, plain: SingleThreshold) -> Fitted:
-    return unmitigated(_balanced(sample, plain.terms), plain.terms)
+def _reweighing(sample: TrainingRows, mitigator: Mitigator) -> Fitted:
+    return _unmitigated(_balanced(sample, mitigator.terms), mitigator.terms)
 
 
-def _resampling(sample: TrainingRows, plain: SingleThreshold) -> Fitted:
-    return unmitigated(_unweighted(_balanced(sample, plain.terms), plain.terms), plain.terms)
+def _resampling(sample: TrainingRows, mitigator: Mitigator) -> Fitted:
+    return _unmitigated(_unweighted(_balanced(sample, mitigator.terms), mitigator.terms), mitigator.terms)
 
 
 class _ReductionEstimator(BaseEstimator):  # type: ignore[misc]
@@ -113,8 +129,8 @@ class _SummaryEstimator(BaseEstimator):  # type: ignore[misc]
         return np.asarray(features @ self.coefficients_[1:] + self.coefficients_[0] >= 0, np.float64)
 
 
-def _reduction(sample: TrainingRows, plain: SingleThreshold) -> Fitted:
-    terms, unit = plain.terms, 1.0
+def _reduction(sample: TrainingRows, mitigator: Mitigator) -> Fitted:
+    plain, terms, unit = mitigator.plain, mitigator.terms, 1.0
     sample = _unweighted(sample.take(sample.group >= 0), terms)
     label, objective = sample.label, None
     if terms.regression:
@@ -129,7 +145,8 @@ def _reduction(sample: TrainingRows, plain: SingleThreshold) -> Fitted:
     if terms.estimator is None and not terms.regression:
         others = np.unique(sample.group)[1:]
         summary = JointChances(
-            plain.estimator, [terms.fit(features, sample.group == code) for code in others]
+            plain.estimator,
+            [terms.fit(features, sample.group == code, binned=sample.binned) for code in others],
         )
         features = summary.transform(features)
         oracle = _SummaryEstimator()
@@ -153,17 +170,10 @@ class _Scores(BaseEstimator):  # type: ignore[misc]
         return np.round(np.asarray(scores)[:, 0], 3)
 
 
-def _thresholds(sample: TrainingRows, plain: SingleThreshold) -> Fitted | None:
-    terms = plain.terms
+def _thresholds(sample: TrainingRows, mitigator: Mitigator) -> Fitted | None:
+    terms = mitigator.terms
     # Scores of people whom the model has seen are too good, and would misplace the thresholds.
-    fold = assign_folds(sample.participant, _INNER_FOLDS, seed=terms.seed, strata=sample.group)
-
-    def score_fold(split: FoldSplit) -> Floats:
-        return terms.output(
-            unmitigated(sample.take(split.train), terms).estimator, sample.features[split.test]
-        )
-
-    scores = cross_fit(score_fold, fold, seed=terms.seed)[:, None]
+    scores = mitigator.unseen_scores[:, None]
     scored = _unweighted(sample._replace(features=scores).take(sample.group >= 0), terms)
     groups: Codes = np.intersect1d(scored.group[scored.label == 0], scored.group[scored.label == 1])
     if len(groups) < 2:
@@ -177,10 +187,10 @@ def _thresholds(sample: TrainingRows, plain: SingleThreshold) -> Fitted | None:
         prefit=True,
         predict_method="predict",
     ).fit(scored.features, scored.label, sensitive_features=scored.group)
-    return Thresholds(terms, plain.estimator, optimizer, groups)
+    return Thresholds(terms, mitigator.plain.estimator, optimizer, groups)
 
 
-_FITS: dict[str, Callable[[TrainingRows, SingleThreshold], Fitted | None]] = {
+_FITS: dict[str, Callable[[TrainingRows, Mitigator], Fitted | None]] = {
     "reweighing": _reweighing,
     "resampling": _resampling,
     "reduction": _reduction,

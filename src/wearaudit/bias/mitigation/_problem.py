@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wearaudit._arrays import Codes, Floats
 from wearaudit.errors import InputError
-from wearaudit.models import boosted_trees, fit_estimator, positive_scores
+from wearaudit.models import BinnedRows, boosted_trees, fit_estimator, positive_scores
 
 MitigationMethod = Literal["reweighing", "resampling", "reduction", "thresholds"]
 Constraint = Literal["demographic_parity", "equalized_odds", "true_positive_rate_parity"]
@@ -35,12 +35,17 @@ class TrainingRows(NamedTuple):
     participant: Codes
     group: Codes
     weight: Floats | None = None
+    binned: BinnedRows | None = None
 
     def take(self, rows: NDArray[Any]) -> TrainingRows:
-        """Return some of the rows."""
-        weight = None if self.weight is None else self.weight[rows]
+        """Return some of the rows, in their order."""
         return TrainingRows(
-            self.features[rows], self.label[rows], self.participant[rows], self.group[rows], weight
+            self.features[rows],
+            self.label[rows],
+            self.participant[rows],
+            self.group[rows],
+            None if self.weight is None else self.weight[rows],
+            self.binned and self.binned.take(rows),
         )
 
 
@@ -82,12 +87,20 @@ class MitigationSettings:
         """The estimator, unfitted."""
         if self.estimator is not None:
             return self.estimator
-        return boosted_trees(numeric=self.regression, **_SMALL_TREES)
+        return boosted_trees(seed=self.seed, numeric=self.regression, **_SMALL_TREES)
 
-    def fit(self, features: NDArray[Any], label: Any, weight: Any = None) -> Any:
+    def fit(
+        self, features: NDArray[Any], label: Any, weight: Any = None, binned: BinnedRows | None = None
+    ) -> Any:
         """Return a fitted copy of the estimator."""
         return fit_estimator(
-            self.learner, features, label, seed=self.seed, weight=weight, numeric=self.regression
+            self.learner,
+            features,
+            label,
+            seed=self.seed,
+            weight=weight,
+            numeric=self.regression,
+            binned=binned,
         )
 
     def output(self, model: Any, features: NDArray[Any]) -> Floats:

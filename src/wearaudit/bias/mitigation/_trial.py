@@ -15,7 +15,7 @@ from wearaudit._arrays import Codes, Floats
 from wearaudit.bias.metrics import Criteria, GroupComparison, Outcomes
 from wearaudit.bias.mitigation._costs import SECTION, cost_rows
 from wearaudit.bias.mitigation._fitted import Thresholds
-from wearaudit.bias.mitigation._methods import mitigated, obstacle, unmitigated
+from wearaudit.bias.mitigation._methods import Mitigator, obstacle
 from wearaudit.bias.mitigation._problem import (
     METHODS,
     UNMITIGATED,
@@ -25,7 +25,7 @@ from wearaudit.bias.mitigation._problem import (
 )
 from wearaudit.execution import Runner
 from wearaudit.groups import POOLED, Grouping
-from wearaudit.models import FoldSplit, cross_fit_each
+from wearaudit.models import FoldSplit, cross_fit
 from wearaudit.stats import Row, Skipped, participant_codes, sample_note, sample_participants
 
 _DEFAULT_ATTRIBUTES = 2
@@ -134,30 +134,36 @@ def mitigation_rows(
     methods = [method for method in methods if not obstacle(method, terms)]
     features = features[rows]
     tried = usable if attributes else usable[:_DEFAULT_ATTRIBUTES]
-    codes = [group_codes(grouping, len(described))[participant] for grouping in tried]
-    samples = [TrainingRows(features, truth.label, participant, group, truth.weight) for group in codes]
-    problems = [(partial(_predict_fold, sample, labels, by_fold, methods), fold) for sample in samples]
-    predicted = cross_fit_each(problems, seed=seed, runner=runner, title="Trying mitigations")
-    for grouping, group, found in zip(tried, codes, predicted, strict=True):
+    codes = np.array([group_codes(grouping, len(described))[participant] for grouping in tried])
+    sample = TrainingRows(features, truth.label, participant, codes[0], truth.weight)
+    predict = partial(_predict_fold, sample, codes, labels, by_fold, methods)
+    predicted = cross_fit(predict, fold, seed=seed, runner=runner, title="Trying mitigations")
+    for grouping, group, found in zip(tried, codes, predicted.swapaxes(0, 1), strict=True):
         for row in _judge(found, group, truth, grouping, criteria, terms, methods, keys):
             yield row if isinstance(row, Skipped) else row.noted(caveat)
 
 
 def _predict_fold(
     sample: TrainingRows,
+    groups: Codes,
     labels: NDArray[Any],
     terms: list[MitigationSettings],
     methods: Sequence[str],
     split: FoldSplit,
 ) -> Floats:
-    """Return columns: the plain model, each method or NaN, and 1 where the common threshold applies."""
-    train, test = sample._replace(label=labels[split.fold]).take(split.train), sample.take(split.test)
-    plain = unmitigated(train, terms[split.fold])
-    fitted = [plain, *(mitigated(method, train, plain) for method in methods)]
-    absent = np.full(len(test.label), np.nan)
-    own = next((model.groups for model in fitted if isinstance(model, Thresholds)), test.group[:0])
-    columns = [model.predict(test.features, test.group) if model else absent for model in fitted]
-    return np.column_stack([*columns, ~np.isin(test.group, own)]).astype(np.float64)
+    """Return ``[row, attribute, column]``.
+
+    The columns are the plain model, each method or NaN, and 1 where the common threshold applies.
+    """
+    mitigator = Mitigator(sample._replace(label=labels[split.fold]).take(split.train), terms[split.fold])
+    features, found = sample.features[split.test], []
+    absent = np.full(len(features), np.nan)
+    for seen, met in zip(groups[:, split.train], groups[:, split.test], strict=True):
+        fitted = [mitigator.plain, *(mitigator.fit(method, seen) for method in methods)]
+        own = next((model.groups for model in fitted if isinstance(model, Thresholds)), met[:0])
+        columns = [model.predict(features, met) if model else absent for model in fitted]
+        found.append(np.column_stack([*columns, ~np.isin(met, own)]))
+    return np.stack(found, axis=1, dtype=np.float64)
 
 
 def _judge(

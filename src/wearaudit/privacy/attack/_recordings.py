@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit._arrays import Flags, Floats, Indices, Matrix
+from wearaudit._lazy import cached_property
 from wearaudit.privacy.attack._descriptors import coarsen
 
 DAILY = "daily"

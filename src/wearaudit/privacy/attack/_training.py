@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from wearaudit._arrays import Flags, Indices, Matrix
+from wearaudit._lazy import cached_property
 from wearaudit.models import FoldSplit, cross_fit
 from wearaudit.privacy.attack._attacker import (
     COSINE,

@@ -7,13 +7,13 @@ answers. Among those, Bayes' rule on the likelihood of the noise picks the most 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from wearaudit._arrays import Flags, Floats, Indices
+from wearaudit._lazy import cached_property
 from wearaudit.privacy.release._risk import Attempts
 
 # Pairs of windows that one draw may compare, and the fewest and most places in a record at which they start.

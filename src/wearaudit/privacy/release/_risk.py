@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from wearaudit._arrays import Flags, Floats, Indices
+from wearaudit._lazy import cached_property
 from wearaudit.stats import Statistic, ratio_of_sums
 
 Threat = Literal["same_period", "other_period"]

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Flags, Floats, Indices
+from wearaudit._lazy import cached_property
 from wearaudit.cohort import RECORDED_TWICE, Cohort, GroupedCohort
 from wearaudit.groups import POOLED, UNKNOWN
 from wearaudit.privacy.release._anonymity import k_anonymous

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit._arrays import Floats, Indices
+from wearaudit._lazy import cached_property
 from wearaudit.cohort import DAY_KEYS, Bucket
 from wearaudit.config import Config
 from wearaudit.privacy.attack import Attacker, check_linkage, participants_who_fit

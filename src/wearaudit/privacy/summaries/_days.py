@@ -1,13 +1,13 @@
 """Summaries of daily values and labels."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wearaudit._arrays import Codes, Floats
+from wearaudit._lazy import cached_property
 from wearaudit.privacy.summaries._sums import Summaries, divide, participant_means, participant_sums, products
 
 _DAYS_BEFORE, _DAYS_AFTER = 3, 7

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import polars as pl
 
+from wearaudit._lazy import cached_property
 from wearaudit.errors import InputError
 from wearaudit.readers._declarations import FileDeclaration
 from wearaudit.readers._file import File
