@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,8 @@ from wearaudit.cohort._signals import Signal
 from wearaudit.cohort._slots import Readings
 from wearaudit.cohort._store import ROWS_BY_PARTICIPANT, Checksums, Store, file_of
 from wearaudit.errors import InputError
+
+_SMALL_BYTES = 250_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +64,7 @@ class Bucket:
 
     def intraday(self, signal: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
         """Return `participant`, `time`, `value`, and where known `utc_offset` and `source`; or some."""
-        return self._decoded(self._intraday(signal), columns)
+        return _decoded(self._intraday(signal), tuple(columns or ()), self.subset)
 
     def intraday_columns(self, signal: str) -> list[str]:
         """Return the columns of one intraday signal, without decoding its rows."""
@@ -84,17 +87,11 @@ class Bucket:
 
     def n_days(self) -> int:
         """Return the number of rows of `daily`, without decoding its signals."""
-        return self._table("daily", ["participant"]).height
+        return self._table("daily", ("participant",)).height
 
-    def _table(self, table: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
-        return self._decoded(self.store.read(file_of(table, self.index), self.checksums), columns)
-
-    def _decoded(self, data: bytes, columns: Sequence[str] | None) -> pl.DataFrame:
-        if self.subset is None:
-            return pl.read_parquet(data, columns=list(columns) if columns else None)
-        frame = pl.read_parquet(data, columns=list({"participant", *columns}) if columns else None)
-        frame = frame.filter(pl.col("participant").is_in(pl.Series(self.subset, dtype=pl.String).implode()))
-        return frame[list(columns)] if columns else frame
+    def _table(self, table: str, columns: tuple[str, ...] = ()) -> pl.DataFrame:
+        data = self.store.read(file_of(table, self.index), self.checksums)
+        return (_remembered if len(data) <= _SMALL_BYTES else _decoded)(data, columns, self.subset).clone()
 
     def _intraday(self, signal: str) -> bytes:
         signals = list(self.manifest.intraday_signals)
@@ -104,3 +101,15 @@ class Bucket:
                 f"It has: {', '.join(signals) or 'none'}."
             )
         return self.store.read(file_of("intraday", self.index, signals.index(signal)), self.checksums)
+
+
+def _decoded(data: bytes, columns: tuple[str, ...], subset: tuple[str, ...] | None) -> pl.DataFrame:
+    if subset is None:
+        return pl.read_parquet(data, columns=list(columns) or None)
+    frame = pl.read_parquet(data, columns=list({"participant", *columns}) if columns else None)
+    frame = frame.filter(pl.col("participant").is_in(pl.Series(subset, dtype=pl.String).implode()))
+    return frame[list(columns)] if columns else frame
+
+
+# One step asks for a table several times, and a small file's decoding is mostly overhead.
+_remembered = lru_cache(maxsize=32)(_decoded)

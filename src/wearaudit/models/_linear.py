@@ -8,7 +8,7 @@ from wearaudit._arrays import Array
 from wearaudit.models._crossfit import FoldSplit, cross_fit
 from wearaudit.models._examples import Examples, Scorer
 from wearaudit.models._logistic import derivatives, log_loss, logistic_coefficients, newton, ridge_of
-from wearaudit.stats import assign_folds
+from wearaudit.stats import assign_folds, mean_and_spread
 
 _LARGEST_VALUE = 6.0
 _PENALTIES = (1000.0, 100.0, 10.0, 1.0)
@@ -29,11 +29,7 @@ class Design:
     @classmethod
     def of(cls, features: Array) -> "Design":
         """Learn the means and standard deviations."""
-        present = ~np.isnan(features)
-        count = np.maximum(present.sum(axis=0), 1)
-        centre = np.where(present, features, 0).sum(axis=0, dtype=np.float64) / count
-        residual = np.where(present, features - centre, 0)
-        scale = np.sqrt(np.einsum("ij,ij->j", residual, residual) / count)
+        centre, scale = mean_and_spread(features)
         return cls(centre, np.where(scale > 1e-9 * np.abs(centre), scale, 1.0))
 
     def __call__(self, features: Array) -> Array:

@@ -20,6 +20,7 @@ from wearaudit.models.training import (
     torch_threads,
     train,
 )
+from wearaudit.stats import mean_and_spread
 
 __all__ = ["Lstm", "fit_lstm"]
 
@@ -49,11 +50,11 @@ class Lstm(nn.Module):
 
     def __init__(self, training: Tensor, *, width: int, dropout: float) -> None:
         super().__init__()
-        centre = training.nanmean((0, 1)).nan_to_num()
-        spread = (training - centre).square().nanmean((0, 1)).sqrt()
+        steps = training.flatten(0, 1).numpy()
+        centre, spread = map(torch.from_numpy, mean_and_spread(steps))
         self.register_buffer("centre", centre)
         self.register_buffer("spread", torch.where(spread > 1e-6, spread, 1.0))
-        self.register_buffer("with_gaps", training.isnan().any(0).any(0).nonzero()[:, 0])
+        self.register_buffer("with_gaps", torch.from_numpy(np.einsum("ij->j", steps)).isnan().nonzero()[:, 0])
         self.layers = nn.LSTM(len(centre) + len(self.with_gaps), width, _LAYERS, batch_first=True)
         self.dropout = Dropout(dropout)
         self.head = nn.Linear(width, 1)
@@ -68,8 +69,8 @@ class Lstm(nn.Module):
 
     def standardise(self, sequences: Tensor) -> Tensor:
         """Return what the layers read."""
-        values = ((sequences - self.centre) / self.spread).clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
-        return torch.cat([values.nan_to_num(), sequences[..., self.with_gaps].isnan()], dim=-1)
+        values = (sequences - self.centre).div_(self.spread).clamp_(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        return torch.cat([values.nan_to_num_(), sequences[..., self.with_gaps].isnan()], dim=-1)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Return the logit of each standardised sequence, and the state that the head reads."""

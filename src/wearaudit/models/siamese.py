@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from wearaudit._arrays import Matrix
 from wearaudit.models.training import Dropout, device, initialise, torch_threads, train
+from wearaudit.stats import mean_and_spread
 
 __all__ = ["CompactTower", "FittedTower", "all_pairs_loss", "fit_tower"]
 
@@ -30,14 +31,19 @@ _DAYS_AT_ONCE = 128
 
 
 class CompactTower(nn.Module):
-    """Three convolutions, pooled over time, and a linear head that serves the loss alone."""
+    """Three convolutions, pooled over time, and a linear head that serves the loss alone.
+
+    It reads ``[day, bin, channel]`` as an image one pixel high with its channels last, which a CPU convolves
+    several times as fast as a series.
+    """
 
     def __init__(self, n_channels: int, n_bins: int) -> None:
         super().__init__()
         # Finer days are thinned faster, so that the last layer spans about an hour in any case.
         stride, reach = (3 if n_bins > _FINE_BINS else 2 if n_bins > 48 else 1), (2 if n_bins > 1 else 0)
         self.layers = nn.ModuleList(
-            nn.Conv1d(inputs, _WIDTH, 2 * reach + 1, stride, reach) for inputs in (n_channels, _WIDTH, _WIDTH)
+            nn.Conv2d(inputs, _WIDTH, (1, 2 * reach + 1), (1, stride), (0, reach))
+            for inputs in (n_channels, _WIDTH, _WIDTH)
         )
         self.n_parts = min(n_bins, _PARTS_OF_DAY)
         n_pooled = _WIDTH * (2 + self.n_parts)
@@ -47,12 +53,13 @@ class CompactTower(nn.Module):
 
     def pool(self, days: Tensor) -> Tensor:
         """Return the layer before the head, which carries over to new people better than the head does."""
-        pooled = []
+        images, pooled = days.transpose(1, 2).unsqueeze(2), []
         for layer, n_parts in zip(self.layers, (1, 1, self.n_parts), strict=True):
-            days = functional.relu(layer(days))
-            pooled.append(
-                days.mean(2) if n_parts == 1 else functional.adaptive_avg_pool1d(days, n_parts).flatten(1)
-            )
+            images = layer(images).relu_()
+            if n_parts == 1:
+                pooled.append(images.sum((2, 3)) / images.shape[3])
+            else:
+                pooled.append(functional.adaptive_avg_pool2d(images, (1, n_parts)).flatten(1))
         return (torch.cat(pooled, dim=1) + 1e-3).sqrt()
 
     def forward(self, days: Tensor) -> Tensor:
@@ -72,29 +79,30 @@ class _Channels:
     """Turns days into a network's input: the level, where it is known, and for a series how it moves."""
 
     layout: TowerInput
-    centre: Tensor
-    scale: Tensor
+    centre: Matrix
+    scale: Matrix
 
     @classmethod
     def fit(cls, values: Matrix, layout: TowerInput) -> "_Channels":
         levels = _levels(values, layout)
-        columns = levels if layout == "daily" else levels.reshape(-1, 1)
-        centre = columns.nanmean(dim=0).nan_to_num()
-        scale = (columns - centre).square().nanmean(dim=0).nan_to_num().sqrt()
-        return cls(layout, centre, scale.clamp(min=1e-6))
+        centre, scale = mean_and_spread(levels if layout == "daily" else levels.reshape(-1, 1))
+        return cls(layout, centre, np.maximum(scale, 1e-6))
 
     def __call__(self, values: Matrix) -> Tensor:
         levels = _levels(values, self.layout)
-        scores, known = ((levels - self.centre) / self.scale).clamp(-8, 8), levels.isfinite()
+        scores = torch.from_numpy((levels - self.centre) / self.scale).clamp_(-8, 8)
+        known = torch.from_numpy(np.isfinite(levels))
         if self.layout == "daily":
-            return torch.cat([scores.nan_to_num(), known], dim=1)[..., None].to(device())
-        moves = scores.diff(prepend=scores[:, :1]).abs().sqrt()
-        return torch.stack([scores.nan_to_num(), known, moves.nan_to_num(), levels == 0], dim=1).to(device())
+            return torch.cat([scores.nan_to_num_(), known], dim=1)[:, None].to(device())
+        channels = torch.empty(*scores.shape, 4)
+        channels[..., 2] = scores.diff(prepend=scores[:, :1]).abs_().nan_to_num_().sqrt_()
+        channels[..., 0], channels[..., 1] = scores.nan_to_num_(), known
+        channels[..., 3] = torch.from_numpy(levels == 0)
+        return channels.to(device())
 
 
-def _levels(values: Matrix, layout: TowerInput) -> Tensor:
-    levels = torch.tensor(values)
-    return levels.clamp(min=0).sqrt() if layout == "count" else levels
+def _levels(values: Matrix, layout: TowerInput) -> Matrix:
+    return np.sqrt(np.maximum(values, 0)) if layout == "count" else values
 
 
 @dataclass(frozen=True)
@@ -141,7 +149,7 @@ def fit_tower(
     """
     with torch_threads():
         channels = _Channels.fit(values, layout)
-        network = initialise(CompactTower(*channels(values[:1]).shape[1:]), seed=seed)
+        network = initialise(CompactTower(*channels(values[:1]).shape[:0:-1]), seed=seed)
     codes = torch.tensor(participant, device=device())
     n_days = _FINE_DAYS_A_PARTICIPANT if values.shape[1] > _FINE_BINS else _DAYS_A_PARTICIPANT
     n_updates = min(max(math.isqrt(len(values)), _FEWEST_BATCHES), epochs * _BATCHES_AN_EPOCH)

@@ -123,7 +123,7 @@ def initialise(network: Network, *, seed: int) -> Network:
         if isinstance(layer, Dropout):
             own_seed = int(torch.randint(2**31, (), generator=generator))
             layer.generator = torch.Generator(device()).manual_seed(own_seed)
-        elif isinstance(layer, nn.Linear | nn.Conv1d | nn.RNNBase):
+        elif isinstance(layer, nn.Linear | nn.Conv1d | nn.Conv2d | nn.RNNBase):
             fan_in = layer.hidden_size if isinstance(layer, nn.RNNBase) else layer.weight[0].numel()
             for parameter in layer.parameters(recurse=False):
                 nn.init.uniform_(parameter, -(fan_in**-0.5), fan_in**-0.5, generator=generator)

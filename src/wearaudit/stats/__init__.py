@@ -24,6 +24,7 @@ from wearaudit.stats._estimates import (
 )
 from wearaudit.stats._inequality import gini
 from wearaudit.stats._limits import LEVELS, Limits
+from wearaudit.stats._moments import mean_and_spread
 from wearaudit.stats._power import participants_needed
 from wearaudit.stats._ranking import auroc, average_precision
 from wearaudit.stats._rows import estimate
@@ -68,6 +69,7 @@ __all__ = [
     "largest_magnitude",
     "linear_combination",
     "logarithm",
+    "mean_and_spread",
     "mean_interval",
     "participant_codes",
     "participants_needed",

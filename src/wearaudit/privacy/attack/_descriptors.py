@@ -6,17 +6,21 @@ no test person shapes a bin or a scale. NaN marks a descriptor that a day has no
 
 import math
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit._arrays import Matrix
+from wearaudit._arrays import Array, Matrix
 
 _QUANTILES = np.array([0, 0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98, 1])
 _CELLS_AT_ONCE = 300_000
 # Hours show the routine, 5 minutes the bouts, minutes the cadence, and anything finer the pulse.
 _SCALES = (24, 288, 1440)
 _CADENCES = np.r_[0:12, 12:60:6, 60:181:5]
+_GAP_CLASSES = np.searchsorted([1, 2, 3, 4, 8, 16, 64], np.arange(66))
+# Intensity runs over 7 states in steps this fine, and a little beyond. One more level is an absent reading.
+_LEVELS_A_STATE, _N_LEVELS = 40, 257
 
 
 def describe(grid: Matrix, *, count: bool) -> Matrix:
@@ -57,7 +61,7 @@ def _descriptors(grid: Matrix, count: bool) -> Iterator[NDArray[np.floating]]:
     if count:
         filled = np.nan_to_num(hours)
         yield from (np.log1p(filled), np.sqrt(filled), (hours == 0).astype(np.float32))
-        yield from _routine(np.nan_to_num(grid))
+        yield from _routine(np.fmax(grid, 0))
     else:
         yield hours
     yield from _sampling(np.log1p(grid) if count else grid)
@@ -90,12 +94,17 @@ def _routine(counts: Matrix) -> Iterator[Matrix]:
 
 def _sampling(levels: Matrix) -> Iterator[Matrix]:
     """How far apart successive readings lie, in time and in value: the habits of wearer and device."""
-    last = _last_reading(levels)[:, :-1]
-    steps = levels[:, 1:] - np.take_along_axis(levels, last, axis=1)
-    known = np.isfinite(steps)
-    yield _shares(np.searchsorted([1, 2, 3, 4, 8, 16, 64], np.arange(1, levels.shape[1]) - last), known, 8)
+    known = np.isfinite(levels)
+    cells, n_readings = np.flatnonzero(known), _n_true(known)
+    steps = np.diff(levels.take(cells), prepend=np.float32(0))
     octave = np.clip(np.frexp(steps)[1] + 3, 1, 9)
-    yield _shares(9 + np.where(known, np.sign(steps) * octave, 0).astype(np.intp), known, 19)
+    day = np.repeat(np.arange(len(levels)), n_readings)
+    # A day's first reading follows nothing, and is counted in a further day that is dropped.
+    day[(n_readings.cumsum() - n_readings)[n_readings > 0]] = len(levels)
+    gaps, moves = _GAP_CLASSES.take(np.diff(cells, prepend=0), mode="clip"), 9 + np.sign(steps) * octave
+    totals = np.bincount((day * 8 + gaps) * 19 + moves.astype(np.int8), minlength=(len(levels) + 1) * 8 * 19)
+    totals = totals.reshape(-1, 8, 19)[:-1]
+    yield from (_root_shares(totals.sum(axis=2)), _root_shares(totals.sum(axis=1)))
 
 
 def _changes(levels: Matrix) -> Iterator[NDArray[np.floating]]:
@@ -105,10 +114,10 @@ def _changes(levels: Matrix) -> Iterator[NDArray[np.floating]]:
         steps = levels[:, lag:] - levels[:, :-lag]
         known = np.isfinite(steps)
         np.copyto(steps, 0, where=~known)
-        n_known, squares = _n_true(known), steps * steps
-        size = np.abs(steps).sum(axis=1) / n_known
-        yield from (size, size / spread, np.sqrt(squares.sum(axis=1) / n_known))
-        yield np.cbrt((squares * steps).sum(axis=1) / n_known)
+        n_known = _n_true(known)
+        size = np.einsum("ij->i", np.abs(steps)) / n_known
+        yield from (size, size / spread, np.sqrt(np.vecdot(steps, steps) / n_known))
+        yield np.cbrt(np.vecdot(steps * steps, steps) / n_known)
         yield from (_n_true(steps > 0) / n_known, 1 - _n_true(steps != 0) / n_known)
 
 
@@ -122,12 +131,17 @@ def _states(levels: Matrix, quantiles: Matrix, count: bool) -> Iterator[Matrix]:
     else:
         low, high = quantiles[:, 1:2], quantiles[:, -2:-1]
         position = 5 * (levels - low) / np.maximum(high - low, np.float32(1e-6))
-    yield np.sqrt(_histogram(position * np.float32(2.5), 17) / _n_true(np.isfinite(levels))[:, None])
-    states = _memberships(position, 7)
-    yield np.sqrt(states[..., 1:] @ states[..., :-1].transpose(0, 2, 1) / n_bins).reshape(n_days, -1)
+    level = np.fmin(np.clip(position * _LEVELS_A_STATE + 0.5, 0, _N_LEVELS - 1), _N_LEVELS).astype(np.intp)
+    finer = _totals(level, _N_LEVELS + 1).astype(np.float32)[:, None] @ _memberships(
+        17, _LEVELS_A_STATE / 2.5
+    )
+    yield np.sqrt(finer[:, 0, :-1] / _n_true(np.isfinite(levels))[:, None])
+    states = _memberships(7, _LEVELS_A_STATE).take(level, axis=0)
+    yield np.sqrt(states[:, 1:].transpose(0, 2, 1) @ states[:, :-1] / n_bins).reshape(n_days, -1)
     if n_bins != 288:
-        by_part = states.reshape(n_days, 8, math.gcd(n_bins, 8), -1).mean(axis=3)
-        yield np.sqrt(by_part).transpose(0, 2, 1).reshape(n_days, -1)
+        by_part = states.reshape(n_days, math.gcd(n_bins, 8), -1, 8)
+        width = by_part.shape[2]
+        yield np.sqrt(np.full(width, 1 / width, np.float32) @ by_part).reshape(n_days, -1)
 
 
 def _texture(levels: Matrix, quantiles: Matrix) -> Iterator[Matrix]:
@@ -138,10 +152,11 @@ def _texture(levels: Matrix, quantiles: Matrix) -> Iterator[Matrix]:
     quarter, size = sum((middle > quantiles[:, [at]]).view(np.int8) for at in (3, 5, 7)), np.abs(steps)
     for at in range(4):
         inside = known & (quarter == at)
-        yield np.log((size * inside).sum(axis=1) / _n_true(inside) + 0.01)
+        yield np.log(np.einsum("ij,ij->i", size, inside) / _n_true(inside) + 0.01)
     moves = np.sign(steps).astype(np.int8) + 1
     patterns = moves[:, :-2] + 3 * moves[:, 1:-1] + 9 * moves[:, 2:]
-    yield _shares(patterns, known[:, :-2] & known[:, 1:-1] & known[:, 2:], 27)
+    whole = known[:, :-2] & known[:, 1:-1] & known[:, 2:]
+    yield _root_shares(_totals((patterns + 1) * whole, 28)[:, 1:])
     if levels.shape[1] > 24:
         energy = np.vecdot(steps, steps)
         for lag in (1, 2, 3, 4, 6, 8, 12):
@@ -150,12 +165,17 @@ def _texture(levels: Matrix, quantiles: Matrix) -> Iterator[Matrix]:
 
 def _cadence(minutes: Matrix) -> Iterator[Matrix]:
     """Counts a minute in fine bins: a person's walking pace hardly changes from day to day."""
-    position = np.interp(np.nan_to_num(minutes), _CADENCES, np.arange(len(_CADENCES)))
-    totals = _histogram(position, len(_CADENCES))[:, 1:]
-    yield np.sqrt(totals / totals.sum(axis=1, keepdims=True))
+    cells, size = np.flatnonzero(minutes > 0), len(_CADENCES) + 1
+    position = np.interp(minutes.take(cells), _CADENCES, np.arange(len(_CADENCES)))
+    # Each reading is shared between the two nearest cadences.
+    lower = position.astype(np.intp)
+    cells = cells // minutes.shape[1] * size + lower
+    passed_on = np.bincount(cells, position - lower, len(minutes) * size)
+    totals = np.bincount(cells, minlength=len(passed_on)) - passed_on + np.roll(passed_on, 1)
+    yield _root_shares(totals.reshape(-1, size)[:, 1:-1])
     steady = (np.abs(np.diff(minutes, axis=1)) < 0.1 * minutes[:, 1:]) & (minutes[:, 1:] > 60)
     yield _quantiles(np.where(steady, minutes[:, 1:], np.nan), np.array([0.1, 0.5, 0.9]))
-    yield np.sort(np.nan_to_num(minutes), axis=1)[:, [-1, -2, -3, -5, -10, -20, -30, -60]]
+    yield np.sort(np.fmax(minutes, 0), axis=1)[:, [-1, -2, -3, -5, -10, -20, -30, -60]]
 
 
 def _n_true(marks: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -177,43 +197,26 @@ def _quantiles(values: Matrix, shares: NDArray[np.float64]) -> Matrix:
     return np.take_along_axis(np.sort(values, axis=1), at, axis=1)
 
 
-def _among_states(position: NDArray[np.floating], n_states: int) -> NDArray[np.floating]:
-    """Keep readings within the states, and put absent ones in a further state of their own."""
-    return np.where(np.isnan(position), n_states, np.clip(position, 0, n_states - 1))
+@cache
+def _memberships(n_states: int, levels_a_state: float) -> Matrix:
+    """Return ``[level, state]``. A level is shared by two states, and an absent reading has a last one."""
+    position = np.append(np.minimum(np.arange(_N_LEVELS) / levels_a_state, n_states - 1), n_states)
+    return np.asarray(np.maximum(1 - np.abs(position[:, None] - np.arange(n_states + 1)), 0), np.float32)
 
 
-def _memberships(position: Matrix, n_states: int) -> Matrix:
-    """Return ``[day, state, bin]``. A reading is shared by two states, and an absent one has a last one."""
-    states = np.empty((len(position), n_states + 1, position.shape[1]), np.float32)
-    places = np.arange(n_states + 1, dtype=np.float32)[:, None]
-    np.subtract(_among_states(position, n_states)[:, None], places, out=states)
-    np.subtract(1, np.abs(states, out=states), out=states)
-    return np.asarray(np.maximum(states, 0, out=states))
+def _totals(classes: NDArray[np.integer], n_classes: int) -> NDArray[np.intp]:
+    """Count each day's bins of each class."""
+    cells = classes + n_classes * np.arange(len(classes))[:, None]
+    return np.bincount(cells.ravel(), minlength=n_classes * len(classes)).reshape(-1, n_classes)
 
 
-def _histogram(position: NDArray[np.floating], n_states: int) -> NDArray[np.floating]:
-    """Count each day's readings, sharing each between the two nearest states."""
-    position = _among_states(position, n_states)
-    lower, size = position.astype(np.int32), n_states + 1
-    cells = (lower + size * np.arange(len(position))[:, None]).ravel()
-    whole = np.bincount(cells, minlength=size * len(position))
-    passed_on = np.bincount(cells, (position - lower).ravel(), len(whole))
-    return np.asarray(whole - passed_on + np.roll(passed_on, 1)).reshape(-1, size)[:, :-1]
-
-
-def _shares(classes: NDArray[np.integer], known: NDArray[np.bool_], n_classes: int) -> Matrix:
+def _root_shares(totals: Array) -> Matrix:
     """Square roots of each class's share of a day, whose noise is the same for rare and common classes."""
-    cells = (classes + n_classes * np.arange(len(classes))[:, None])[known]
-    totals = np.bincount(cells, minlength=n_classes * len(classes)).reshape(-1, n_classes)
     return np.asarray(np.sqrt(totals / totals.sum(axis=1, keepdims=True)), np.float32)
-
-
-def _last_reading(levels: Matrix) -> NDArray[np.intp]:
-    return np.maximum.accumulate(np.where(np.isfinite(levels), np.arange(levels.shape[1]), 0), axis=1)
 
 
 def _bridge(levels: Matrix, reach: int) -> Matrix:
     """Hold each reading over the few bins until the next, as devices sample less often than the grid."""
-    last = _last_reading(levels)
+    last = np.maximum.accumulate(np.where(np.isfinite(levels), np.arange(levels.shape[1]), 0), axis=1)
     near = np.arange(levels.shape[1]) - last <= reach
     return np.where(near, np.take_along_axis(levels, last, axis=1), np.nan)

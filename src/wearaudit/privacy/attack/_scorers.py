@@ -19,6 +19,7 @@ from scipy.linalg.lapack import strtri
 
 from wearaudit._arrays import Indices, Matrix
 from wearaudit.privacy.attack._recordings import participant_means
+from wearaudit.stats import mean_and_spread
 
 _CLIP = 3
 _N_KNOTS = 33
@@ -55,11 +56,7 @@ class Standardiser:
     @classmethod
     def fit(cls, inputs: Matrix) -> Standardiser:
         """Learn each column's mean and spread."""
-        known = np.isfinite(inputs)
-        counts = np.maximum(known.sum(axis=0), 1)
-        centre = (np.where(known, inputs, 0).sum(axis=0, dtype=np.float64) / counts).astype(np.float32)
-        squares = np.square(np.where(known, inputs - centre, 0), dtype=np.float64)
-        scale = np.sqrt(squares.sum(axis=0) / counts).astype(np.float32)
+        centre, scale = mean_and_spread(inputs)
         columns = np.flatnonzero(scale > 1e-5 * np.maximum(np.abs(centre), 1e-2))
         return cls(columns, centre[columns], scale[columns])
 
