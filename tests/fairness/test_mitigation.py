@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import binomtest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -88,8 +89,17 @@ def test_the_chances_of_group_thresholds_are_those_that_fairlearn_draws_from(con
     scores = np.tile(model.estimator.predict_proba(features)[:, 1:], (400, 1))
     drawn = model.optimizer.predict(scores, sensitive_features=np.tile(group, 400), random_state=0)
     chances = model.expected(features, group)
-    assert ((chances > 0.05) & (chances < 0.95)).any()
-    assert chances == pytest.approx(drawn.reshape(400, -1).mean(axis=0), abs=0.1)
+    tossed = (chances > 1e-9) & (chances < 1 - 1e-9)
+    shares = drawn.reshape(400, -1).mean(axis=0)
+    assert tossed.any()
+    assert chances[~tossed] == pytest.approx(shares[~tossed])
+    for chance in np.unique(chances[tossed]):
+        assert (
+            binomtest(
+                round(400 * shares[chances == chance].sum()), 400 * (chances == chance).sum(), chance
+            ).pvalue
+            > 1e-3
+        )
 
 
 def test_a_new_group_is_refused_or_gets_the_stated_fallback(trial):
