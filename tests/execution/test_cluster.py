@@ -9,14 +9,14 @@ from pathlib import Path
 
 import dask
 import fsspec
-import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
+from typer.testing import CliRunner
 
 import wearaudit
+from wearaudit.cli import app
 from wearaudit.cohort import build_cohort
-from wearaudit.execution import Runner, listening, open_runner
-from wearaudit.privacy.summaries import summarise_shared
+from wearaudit.execution import Runner, listening
 
 DASK = Path(sys.executable).with_name("dask")
 LIGHT = {
@@ -101,25 +101,50 @@ def test_estimates_are_the_same_for_any_buckets_and_on_a_cluster_that_loses_a_wo
     }
     assert_frame_equal(remote.estimates, local.estimates, rel_tol=1e-9, abs_tol=1e-12)
     assert remote.skipped == local.skipped
-    # The summaries of each participant, on which synthetic studies and assessments rest.
-    with open_runner(scheduler=address, cache=False) as runner:
-        np.testing.assert_allclose(
-            *(
-                np.column_stack(list(summarise_shared([study], where)[0].values()))
-                for study, where in [(split[0], runner), (whole[0], Runner())]
-            )
-        )
 
 
-def test_an_unreachable_scheduler_is_a_clear_error():
+def test_releases_are_made_and_assessed_on_a_cluster_as_on_one_machine(cluster, tmp_path):
+    address, client, _ = cluster
+    whole = wearaudit.simulate(participants=120, days=14, resolution="day", signals=["steps"])
+    study = build_cohort(whole.parts(), name="study", out=tmp_path / "study", bucket_rows=1000)
+    assert len(study.buckets) > 2
+
+    def on_the_cluster(command, *arguments, **options):
+        def n_tasks(dask_worker):
+            return dask_worker.state.executed_count
+
+        before = sum(client.run(n_tasks).values())
+        made = command(*arguments, scheduler=address, **options)
+        assert sum(client.run(n_tasks).values()) - before >= 2 * len(study.buckets)
+        return made
+
+    terms = {"keep": ["sex", "illness"], "defence": {"rounding": 2}, "max_risk": 1, "key": bytes(range(16))}
+    local = wearaudit.protect(study, tmp_path / "local" / "release", **terms)
+    remote = on_the_cluster(wearaudit.protect, study, tmp_path / "remote" / "release", **terms)
+    assert remote.summary == local.summary
+    assert_frame_equal(remote.cohort.daily(), local.cohort.daily())
+    assert_frame_equal(remote.result.estimates, local.result.estimates)
+
+    synthetic = on_the_cluster(wearaudit.synthesize, study, tmp_path / "synthetic", keep=["sex"])
+    assert str(synthetic.forecast) == str(wearaudit.synthesize(study, keep=["sex"]).forecast)
+    assessment = on_the_cluster(wearaudit.assess, study, synthetic.cohort)
+    assert_frame_equal(assessment.estimates, wearaudit.assess(study, synthetic.cohort).estimates)
+
+
+@pytest.mark.parametrize("command", ["audit", "protect", "synthesize", "assess"])
+def test_an_unreachable_scheduler_is_a_clear_error_and_nothing_is_written(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("wearaudit.execution._cluster.CONNECT_SECONDS", 0.2)
+    wearaudit.simulate(tmp_path / "study", participants=30, days=7, resolution="day")
+    studies = [str(tmp_path / "study")] * (2 if command == "assess" else 1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        with (
-            pytest.raises(wearaudit.InputError, match="No Dask scheduler answers"),
-            open_runner(scheduler=address),
-        ):
-            pass
+        ended = CliRunner().invoke(
+            app, [command, *studies, "--out", str(tmp_path / "out"), "--scheduler", address]
+        )
+    assert ended.exit_code == 2
+    assert "No Dask scheduler answers" in ended.stderr
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="The certificate is made with openssl.")

@@ -10,7 +10,7 @@ from wearaudit.api._read import ReadingOptions, read_studies
 from wearaudit.api._results import cohort_result
 from wearaudit.cohort import Cohort
 from wearaudit.config import Config, ConfigLike, load_config
-from wearaudit.execution import Runner
+from wearaudit.execution import open_runner
 from wearaudit.privacy import assessment
 from wearaudit.report import Result, assessment_summary, dossier, release_verdict
 from wearaudit.stats import Row
@@ -65,6 +65,7 @@ def assess(
     generator: Callable[[Cohort], Cohort] | None = None,
     config: ConfigLike = None,
     seed: int | None = None,
+    scheduler: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Assessment:
     """Attack a release, made by any tool, and measure what it preserves of its original.
@@ -80,6 +81,8 @@ def assess(
     generator
         The function that makes a release from a cohort, for the attack with shadow releases. One that
         `synthesize` made needs none.
+    scheduler
+        The address of a Dask scheduler, whose workers must be able to read the cohorts.
     reading
         Options of `read`, for whichever input is a study's files.
 
@@ -98,7 +101,9 @@ def assess(
             out, [each.store.location if isinstance(each, Cohort) else each for each in given], "an input"
         )
         Assessment.check_output(out)
-    result = assessed("assess", read_studies(given, **reading), settings, generator=generator)
+    result = assessed(
+        "assess", read_studies(given, **reading), settings, generator=generator, scheduler=scheduler
+    )
     if out is not None:
         result.save(out)
     return result
@@ -111,11 +116,13 @@ def assessed(
     rows: Iterable[Row] = (),
     *,
     generator: Callable[[Cohort], Cohort] | None = None,
+    scheduler: str | None = None,
 ) -> Assessment:
     """Assess an original, a release and perhaps a holdout, and add the `rows` of the command that asks."""
     original, release, *outside = cohorts
-    found = assessment.run(
-        original, release, settings, Runner(), holdout=next(iter(outside), None), generator=generator
-    )
+    with open_runner(scheduler=scheduler, cache=False) as runner:
+        found = assessment.run(
+            original, release, settings, runner, holdout=next(iter(outside), None), generator=generator
+        )
     result = cohort_result(command, [*rows, *found], settings, cohorts)
     return Assessment(result.estimates, result.skipped, result.run)

@@ -14,6 +14,7 @@ from wearaudit.api._read import ReadingOptions, read
 from wearaudit.cohort import COHORT_FILES, Cohort, is_stored, open_cohort
 from wearaudit.config import ConfigLike, Defence, load_config
 from wearaudit.errors import InputError
+from wearaudit.execution import open_runner
 from wearaudit.privacy.attack import Attacker, checked_attackers
 from wearaudit.privacy.release import RiskNotMetError, Secret, release_cohort
 from wearaudit.report import for_terminal
@@ -58,6 +59,7 @@ def protect(
     attackers: Iterable[Attacker] = (),
     config: ConfigLike = None,
     seed: int | None = None,
+    scheduler: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Release:
     """Write a release that attackers failed on, or write nothing.
@@ -86,6 +88,8 @@ def protect(
         Your own, each of which takes the place of the built-in one across periods if it does clearly better.
     config, seed
         Settings, and the seed of the attacks. The seed has no part in the release.
+    scheduler
+        The address of a Dask scheduler, whose workers must be able to read the study and `out`.
     reading
         Options of `read`, for a study's files.
 
@@ -120,11 +124,24 @@ def protect(
     study = read(cohort, **reading)
     name = "release" if out is None else Path(out).resolve().name
     try:
-        written = release_cohort(
-            study, settings, attackers, max_risk=max_risk, keep=names_of(keep), key=key, out=out, name=name
-        )
+        with open_runner(scheduler=scheduler, cache=False) as runner:
+            written = release_cohort(
+                study,
+                settings,
+                runner,
+                attackers,
+                max_risk=max_risk,
+                keep=names_of(keep),
+                key=key,
+                out=out,
+                name=name,
+            )
     except RiskNotMetError as refusal:
         raise RiskNotMetError("\n".join(map(for_terminal, str(refusal).splitlines()))) from None
     summary = "\n".join(map(for_terminal, written.sentences))
-    assess = partial(assessed, "protect", [study, written.cohort], settings, written.rows)
+    # A release without a folder of its own is out of the workers' reach.
+    scheduler = None if out is None else scheduler
+    assess = partial(
+        assessed, "protect", [study, written.cohort], settings, written.rows, scheduler=scheduler
+    )
     return Release(written.cohort, written.plan.defence, summary, assess)

@@ -11,7 +11,7 @@ from wearaudit.api._read import ReadingOptions, read
 from wearaudit.cohort import COHORT_FILES, Cohort, is_stored, open_cohort, second_recordings
 from wearaudit.config import ConfigLike, load_config
 from wearaudit.errors import InputError
-from wearaudit.execution import Runner
+from wearaudit.execution import open_runner
 from wearaudit.privacy.synthesis import (
     BudgetSpent,
     Forecast,
@@ -64,6 +64,7 @@ def synthesize(
     days: int | None = None,
     on_forecast: Callable[[Forecast], object] | None = None,
     config: ConfigLike = None,
+    scheduler: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Synthesis:
     """Write a cohort of invented participants, with differential privacy for each real one.
@@ -90,6 +91,8 @@ def synthesize(
         Called before anything is spent. If it raises an exception, nothing is.
     config
         Settings. Those under ``privacy.synthesis`` and ``privacy.release.ranges`` apply.
+    scheduler
+        The address of a Dask scheduler, whose workers must be able to read the study.
 
     Examples
     --------
@@ -109,19 +112,20 @@ def synthesize(
         check_output(out, owned=COHORT_FILES)
         if is_stored(out) and not open_cohort(out).synthetic:
             raise InputError(f"The output '{out}' holds a study that is not synthetic. Name a new folder.")
-    study, runner = read(cohort, **reading), Runner()
+    study = read(cohort, **reading)
     request = make_request(
         study, settings, signals=names_of(signals), keep=names_of(keep), participants=participants, days=days
     )
-    # Someone with two records would otherwise move every sum twice as far as the guarantee allows.
-    repeats = second_recordings(study, runner)
-    everyone = study.participants["participant"]
-    once = study.subset(everyone.filter(~everyone.is_in(repeats.implode()))) if len(repeats) else study
-    summaries = summarise_for(once, request, runner)
-    expected = forecast(summaries, request)
-    if on_forecast:
-        on_forecast(expected)
-    spending = record_release(study, request.guarantee, runner)
+    with open_runner(scheduler=scheduler, cache=False) as runner:
+        # Someone with two records would otherwise move every sum twice as far as the guarantee allows.
+        repeats = second_recordings(study, runner)
+        everyone = study.participants["participant"]
+        once = study.subset(everyone.filter(~everyone.is_in(repeats.implode()))) if len(repeats) else study
+        summaries = summarise_for(once, request, runner)
+        expected = forecast(summaries, request)
+        if on_forecast:
+            on_forecast(expected)
+        spending = record_release(study, request.guarantee, runner)
     model = fit_model(summaries, request, SecureNoise(request.guarantee))
     del summaries
     name = "synthetic" if out is None else Path(out).resolve().name

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import wearaudit
-from wearaudit.cli._options import ConfigFile, FailOnOption, Seed
+from wearaudit.cli._options import ConfigFile, FailOnOption, Scheduler, Seed
 from wearaudit.cli._reading import with_reading_options
 
 
@@ -22,10 +22,13 @@ def assess(
     config: ConfigFile = None,
     seed: Seed = None,
     fail_on: FailOnOption = None,
+    scheduler: Scheduler = None,
     reading: dict[str, Any],
 ) -> None:
     """Attack a release and measure what it preserves, in a dossier for review."""
-    result = wearaudit.assess(original, release, out, holdout=holdout, config=config, seed=seed, **reading)
+    result = wearaudit.assess(
+        original, release, out, holdout=holdout, config=config, seed=seed, scheduler=scheduler, **reading
+    )
     typer.echo(f"{result.summary()}\n\nDossier: {out / 'dossier.md'}\nReport: {out / 'report.html'}")
     if fail_on and (result.verdict == "failed" or result.verdict == fail_on):
         raise typer.Exit(1)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import wearaudit
-from wearaudit.cli._options import ConfigFile, FailOnOption, MinGroup, Out, Seed, finish
+from wearaudit.cli._options import ConfigFile, FailOnOption, MinGroup, Out, Scheduler, Seed, finish
 from wearaudit.cli._reading import with_reading_options
 
 
@@ -40,9 +40,7 @@ def audit(
     ] = None,
     min_group: MinGroup = None,
     fail_on: FailOnOption = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
     cache: Annotated[bool, typer.Option(help="Keep finished stages, and go on from them.")] = True,
     *,
     reading: dict[str, Any],

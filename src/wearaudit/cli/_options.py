@@ -26,6 +26,7 @@ MinGroup = Annotated[
 ConfigFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Settings, as `wearaudit init` writes them.")
 ]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 FailOnOption = Annotated[
     Gate | None, typer.Option(help="Exit with status 1 on a confirmed finding, or on any such verdict.")
 ]

@@ -7,7 +7,7 @@ import typer
 
 import wearaudit
 from wearaudit._folders import check_apart
-from wearaudit.cli._options import CohortPath, ConfigFile
+from wearaudit.cli._options import CohortPath, ConfigFile, Scheduler
 from wearaudit.cli._reading import with_reading_options
 
 
@@ -41,6 +41,7 @@ def protect(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Seed of the attacks. It has no part in the release.")
     ] = None,
+    scheduler: Scheduler = None,
     drop: Annotated[list[str] | None, _defence("A signal to leave out.", "SIGNAL")] = None,
     resolution: Annotated[
         Literal["original", "hour", "day"] | None, _defence("The finest time step.")
@@ -75,6 +76,7 @@ def protect(
             key=key_file.read_bytes() if key_file else None,
             config=config,
             seed=seed,
+            scheduler=scheduler,
             **reading,
         )
     except wearaudit.RiskNotMetError as refusal:

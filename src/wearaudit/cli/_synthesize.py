@@ -7,7 +7,7 @@ import typer
 
 import wearaudit
 from wearaudit._folders import check_apart
-from wearaudit.cli._options import CohortPath, ConfigFile
+from wearaudit.cli._options import CohortPath, ConfigFile, Scheduler
 from wearaudit.cli._reading import with_reading_options
 
 
@@ -50,6 +50,7 @@ def synthesize(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Seed of the report. It has no part in the release.")
     ] = None,
+    scheduler: Scheduler = None,
     reading: dict[str, Any],
 ) -> None:
     """Write a study of invented people, with differential privacy for each real one."""
@@ -75,8 +76,9 @@ def synthesize(
         days=days,
         on_forecast=announce,
         config=config,
+        scheduler=scheduler,
     )
     _echo(f"{made.summary}\n\nRelease: {out}")
     if report:
-        assessment = wearaudit.assess(study, made.cohort, config=config, seed=seed)
+        assessment = wearaudit.assess(study, made.cohort, config=config, seed=seed, scheduler=scheduler)
         _echo(f"\n{assessment.summary()}\n\nReport, for you alone: {assessment.save(report)}")

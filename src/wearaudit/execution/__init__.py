@@ -2,6 +2,16 @@
 
 from wearaudit.execution._cache import Cache, clear_cache
 from wearaudit.execution._progress import advance, listening, stage
-from wearaudit.execution._runner import Runner, n_workers, open_runner
+from wearaudit.execution._runner import IN_TURN, Runner, n_workers, open_runner
 
-__all__ = ["Cache", "Runner", "advance", "clear_cache", "listening", "n_workers", "open_runner", "stage"]
+__all__ = [
+    "IN_TURN",
+    "Cache",
+    "Runner",
+    "advance",
+    "clear_cache",
+    "listening",
+    "n_workers",
+    "open_runner",
+    "stage",
+]

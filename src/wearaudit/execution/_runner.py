@@ -115,6 +115,17 @@ class Runner:
         return stage(*args, **kwargs) if self.cache is None else self.cache.call(stage, args, kwargs)
 
 
+class _InTurn(Runner):
+    def map(
+        self, function: Callable[[Item], Value], items: Iterable[Item], *, title: str = ""
+    ) -> list[Value]:
+        return [function(item) for item in items]
+
+
+#: For work that is already a task of a runner: one item after another, on the calling thread.
+IN_TURN = _InTurn()
+
+
 @contextmanager
 def open_runner(*, scheduler: str | None = None, cache: bool = True) -> Iterator[Runner]:
     """Give a runner on this machine, or on the Dask cluster whose scheduler is at that address."""

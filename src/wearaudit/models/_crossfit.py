@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wearaudit._arrays import Array
-from wearaudit.execution import Runner
+from wearaudit.execution import IN_TURN, Runner
 from wearaudit.stats import assign_folds
 
 # Far apart, so that the repeats of one seed are not those of the next.
@@ -56,7 +56,7 @@ def repeated_folds(
 
 
 def cross_fit(
-    score_fold: FoldScorer, folds: Array, *, seed: int, runner: Runner | None = None, title: str = ""
+    score_fold: FoldScorer, folds: Array, *, seed: int, runner: Runner = IN_TURN, title: str = ""
 ) -> Array:
     """Return what `score_fold` gives for each fold's held-out rows, in the order of all rows.
 
@@ -81,7 +81,7 @@ def cross_fit(
 
 
 def cross_fit_each(
-    problems: Sequence[tuple[FoldScorer, Array]], *, seed: int, runner: Runner | None = None, title: str = ""
+    problems: Sequence[tuple[FoldScorer, Array]], *, seed: int, runner: Runner = IN_TURN, title: str = ""
 ) -> list[Array]:
     """Return `cross_fit` of several problems, whose folds all run side by side."""
     splits = [
@@ -93,7 +93,7 @@ def cross_fit_each(
         for _, folds in problems
     ]
     jobs = [(score, split) for (score, _), own in zip(problems, splits, strict=True) for split in own]
-    found = iter(runner.map(_run, jobs, title=title) if runner else map(_run, jobs))
+    found = iter(runner.map(_run, jobs, title=title))
     results = []
     for (_, folds), own in zip(problems, splits, strict=True):
         parts = [next(found) for _ in own] or [np.empty(0)]

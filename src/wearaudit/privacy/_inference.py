@@ -11,7 +11,7 @@ from scipy.linalg import cho_factor, cho_solve
 from wearaudit._arrays import Floats, Indices, Matrix
 from wearaudit.cohort import GroupedCohort
 from wearaudit.config import Config
-from wearaudit.execution import Runner
+from wearaudit.execution import IN_TURN, Runner
 from wearaudit.features import Task, find_task
 from wearaudit.groups import POOLED, UNKNOWN, called, in_display_order
 from wearaudit.models import FoldSplit, cross_fit, n_repeats, repeated_folds
@@ -116,7 +116,7 @@ def _inferred(
     secrets: Mapping[Name, Floats],
     participant: Indices,
     seed: int,
-    runner: Runner | None = None,
+    runner: Runner = IN_TURN,
 ) -> Iterator[tuple[Name, Statistic, int]]:
     """Yield the secrets that enough people have and lack. One fit serves them all."""
     sizes = {

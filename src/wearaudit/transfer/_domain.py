@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from wearaudit._arrays import Flags, Indices, Numbers
-from wearaudit.execution import Runner
+from wearaudit.execution import IN_TURN, Runner
 from wearaudit.models import Design, Examples, FoldSplit, Learner, Scorer, cross_fit
 from wearaudit.performance import Scored, count_participants
 from wearaudit.stats import Statistic, assign_folds
@@ -65,14 +65,13 @@ class Domains:
 
 
 def classify_domains(
-    source: DomainDays, target: DomainDays, *, seed: int, runner: Runner | None = None
+    source: DomainDays, target: DomainDays, *, seed: int, runner: Runner = IN_TURN
 ) -> Domains | None:
     """Estimate density ratios, cross-fitted by participant; None with too few people for that.
 
     Trees and a quadratic logistic model are fitted on a sample of days. Their out-of-fold scores are
     then combined by a logistic model, which calibrates them: one person's days are alike, so a
-    classifier is far too sure of itself on people that it has not met. Work that is already a
-    task of a runner passes none.
+    classifier is far too sure of itself on people that it has not met.
     """
     if min(count_participants(source.participant), count_participants(target.participant)) < _FOLDS:
         return None
@@ -92,7 +91,7 @@ def classify_domains(
     return Domains(Scored(participant, in_target, log_ratio, days.weights))
 
 
-def _log_ratio(days: Examples, folds: Indices, seed: int, runner: Runner | None) -> Numbers:
+def _log_ratio(days: Examples, folds: Indices, seed: int, runner: Runner) -> Numbers:
     in_target = days.label
     luck = np.random.default_rng(seed).random(len(folds))
     sampled = luck * np.bincount(in_target)[in_target.astype(np.intp)] < _TRAINING_DAYS

@@ -55,7 +55,7 @@ def _attacks(original: Cohort, release: Cohort, config: Config, runner: Runner) 
         return
     band = Band(None, config.privacy.accepted_excess)
     yield from recorded_risk(original, release, config)
-    yield from copied_record_rows(original, release)
+    yield from copied_record_rows(original, release, runner)
     neighbours = Neighbours.of(original, release, config, runner)
     if min(len(neighbours.real), len(neighbours.released)) < _FEWEST_PARTICIPANTS:
         reason = (
@@ -66,5 +66,5 @@ def _attacks(original: Cohort, release: Cohort, config: Config, runner: Runner) 
     links = linked_records(original, release, config)
     yield singling_out_row(neighbours, band)
     yield from linkage_rows(links, original, release, config, band)
-    yield from copied_day_rows(original, release, band)
+    yield from copied_day_rows(original, release, band, runner)
     yield from disclosure_rows(neighbours, links, original, release, config, band)

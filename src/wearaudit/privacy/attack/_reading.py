@@ -13,7 +13,7 @@ from wearaudit._arrays import Flags, Matrix
 from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, Bucket, Cohort
 from wearaudit.config import Config, WearRules
 from wearaudit.errors import InputError
-from wearaudit.execution import Runner
+from wearaudit.execution import IN_TURN, Runner
 from wearaudit.features import day_grid, valid_days
 from wearaudit.privacy.attack._descriptors import coarsen, describe
 from wearaudit.privacy.attack._recordings import (
@@ -216,7 +216,7 @@ def read_sample(
     signals: Signals,
     participants: pl.Series,
     config: Config,
-    runner: Runner | None = None,
+    runner: Runner = IN_TURN,
     *,
     described: Described = "all",
 ) -> Recordings:
@@ -230,9 +230,7 @@ def read_sample(
         described=described,
     )
     buckets = buckets_with(cohort, participants) or cohort.buckets[:1]
-    return concatenate(
-        runner.map(read, buckets, title="Describing days") if runner else list(map(read, buckets))
-    )
+    return concatenate(runner.map(read, buckets, title="Describing days"))
 
 
 def buckets_with(cohort: Cohort, participants: pl.Series) -> list[Bucket]:

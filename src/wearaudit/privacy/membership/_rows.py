@@ -110,7 +110,7 @@ def _shadows(
         return Skipped(SECTION, f"The attack with shadow releases needs {_FEWEST_PARTICIPANTS} participants.")
     plan = ShadowPlan.of(RecordSpace.of(members).points(members), rng)
     if generator is not None:
-        clues = clues_from_releases(original, generator, plan, runner)
+        clues = clues_from_releases(original, generator, plan)
     elif release.release and release.synthetic and release.release.options:
         try:
             request = request_behind(release.release, original)

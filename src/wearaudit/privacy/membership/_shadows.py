@@ -64,9 +64,10 @@ def shadow_auroc(plan: ShadowPlan, clues: Floats) -> Statistic:
     return auroc(plan.present.ravel(), scores.ravel(), np.repeat(np.arange(N_SHADOWS), len(plan.targets)))
 
 
-def clues_from_releases(original: Cohort, generator: Generator, plan: ShadowPlan, runner: Runner) -> Floats:
+def clues_from_releases(original: Cohort, generator: Generator, plan: ShadowPlan) -> Floats:
     """Run any generator. The clues are the nearest record, and how far the means and variances lean."""
-    participants = original.participants["participant"]
+    # A cluster's workers could not read the shadow releases, which the generator makes on this machine.
+    participants, runner = original.participants["participant"], Runner()
     clues, spaces = [], {}
     for present in plan.present:
         absent = participants.gather(plan.targets[~present])

@@ -53,6 +53,7 @@ class WrittenRelease:
 def release_cohort(
     cohort: Cohort,
     config: Config,
+    runner: Runner,
     attackers: Sequence[Attacker],
     *,
     max_risk: float | None,
@@ -64,10 +65,10 @@ def release_cohort(
     """Attack the configured defence, or without one choose the mildest that meets the risk; then write it."""
     settings = config.privacy.release
     plan = _requested(cohort, config, max_risk, keep)
-    candidates = Candidates.of(grouped(cohort, config, Runner()))
+    candidates = Candidates.of(grouped(cohort, config, runner), runner=runner)
     write = partial(_write, candidates, config, key=key, out=out, name=name)
     if not cohort.allow_linkage:
-        roster = Roster.of(candidates.cohort, plan, settings.k)
+        roster = Roster.of(candidates, plan, settings.k)
         written, error = write(plan, roster, ReleaseRecord(kind="pseudonymised"))
         reason, remedy = (
             account.forbidden(cohort),
@@ -170,6 +171,7 @@ def _write(
         raise InputError(
             f"Too few people have days to release under this defence ({plan.name}). Ask for fewer days."
         )
+    # The secret and the noise never go to a cluster.
     secret, errors = Secret.from_key(key), []
 
     def check(written: Cohort) -> None:

@@ -1,8 +1,9 @@
 """Who is in a release, and how each of them is described."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,8 @@ import polars as pl
 
 from wearaudit._arrays import Flags, Floats, Indices
 from wearaudit._lazy import cached_property
-from wearaudit.cohort import RECORDED_TWICE, Cohort, GroupedCohort
+from wearaudit.cohort import RECORDED_TWICE, Bucket, Cohort, GroupedCohort
+from wearaudit.execution import IN_TURN, Runner
 from wearaudit.groups import POOLED, UNKNOWN
 from wearaudit.privacy.release._anonymity import k_anonymous
 from wearaudit.privacy.release._defences import releasable_days, run_starts
@@ -38,13 +40,18 @@ class Candidates:
     ----------
     groups
         By attribute and group, who is a member.
+    runner
+        Where their buckets are read.
     """
 
     cohort: Cohort
     groups: Mapping[tuple[str, str], Flags]
+    runner: Runner = IN_TURN
 
     @classmethod
-    def of(cls, study: GroupedCohort, participants: pl.Series | None = None) -> Self:
+    def of(
+        cls, study: GroupedCohort, participants: pl.Series | None = None, runner: Runner = IN_TURN
+    ) -> Self:
         """Take some `participants`, or else everyone."""
         cohort = counted_once(study) if participants is None else study.enrolled.subset(participants)
         everyone, grouped = cohort.participants["participant"], study.participants["participant"]
@@ -53,7 +60,7 @@ class Candidates:
             for attribute, grouping in study.groupings.items()
             for group, rows in grouping.members.items()
         }
-        return cls(cohort, groups)
+        return cls(cohort, groups, runner)
 
     @property
     def participants(self) -> pl.Series:
@@ -68,15 +75,13 @@ class Candidates:
     @cached_property
     def means(self) -> dict[str, Floats]:
         """Each participant's true mean of every signal."""
-        return signal_means(self.cohort, self.participants)
+        return signal_means(self.cohort, self.participants, self.runner)
 
     @cached_property
     def _counts(self) -> pl.DataFrame:
         """How many days, and how many values of every signal, each participant has."""
         counted = pl.selectors.by_name("day", *self.cohort.daily_signals).count()
-        return pl.concat(
-            bucket.daily().group_by("participant").agg(counted) for bucket in self.cohort.buckets
-        )
+        return _by_participant(self.cohort, Bucket.daily, counted, self.runner)
 
     @property
     def longest(self) -> int:
@@ -93,10 +98,21 @@ class Candidates:
         return self.participants.search_sorted(participants).to_numpy().astype(np.intp)
 
 
-def signal_means(cohort: Cohort, participants: pl.Series) -> dict[str, Floats]:
+def _by_participant(
+    cohort: Cohort, table: Callable[[Bucket], pl.DataFrame], summary: pl.Expr, runner: Runner
+) -> pl.DataFrame:
+    step = partial(_summarised, table, summary)
+    return pl.concat(runner.map(step, cohort.buckets, title="Summarising participants"))
+
+
+def _summarised(table: Callable[[Bucket], pl.DataFrame], summary: pl.Expr, bucket: Bucket) -> pl.DataFrame:
+    return table(bucket).group_by("participant").agg(summary)
+
+
+def signal_means(cohort: Cohort, participants: pl.Series, runner: Runner = IN_TURN) -> dict[str, Floats]:
     """Return the mean of every daily signal for each of `participants`, or NaN."""
     signals = pl.selectors.by_name(cohort.daily_signals)
-    means = pl.concat(bucket.daily().group_by("participant").agg(signals.mean()) for bucket in cohort.buckets)
+    means = _by_participant(cohort, Bucket.daily, signals.mean(), runner)
     means = participants.to_frame("participant").join(means, "participant", "left", maintain_order="left")
     return {name: means[name].cast(pl.Float64).to_numpy() for name in cohort.daily_signals}
 
@@ -117,11 +133,11 @@ class Roster:
     weekdays: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, cohort: Cohort, plan: ReleasePlan, k: int, *, limit: float = math.inf) -> Self:
+    def of(cls, candidates: Candidates, plan: ReleasePlan, k: int, *, limit: float = math.inf) -> Self:
         """Find them, and generalise their attributes. `limit` is the accepted risk."""
+        cohort, runner = candidates.cohort, candidates.runner
         starts = pl.concat(
-            run_starts(releasable_days(bucket, plan), plan).select("participant", "weekday").unique()
-            for bucket in cohort.buckets
+            runner.map(partial(_starts, plan), cohort.buckets, title="Finding days to release")
         )
         weekdays = _common_weekdays(starts, k) if plan.defence.unbroken else ()
         if weekdays:
@@ -133,7 +149,7 @@ class Roster:
         # Guessing within classes finds one person in each, which may use a quarter of the risk. Three
         # classes hold two values and the blanks.
         most_classes = max(limit * participants.height / 4, 3)
-        answers = _highest_answers(cohort, participants, plan.labels) if plan.attributes else []
+        answers = _highest_answers(candidates, participants, plan.labels) if plan.attributes else []
         return cls(k_anonymous(participants, k, most_classes=most_classes, answers=answers), weekdays)
 
     def left_out(self, candidates: Candidates) -> Flags:
@@ -141,12 +157,18 @@ class Roster:
         return ~candidates.participants.is_in(self.participants["participant"].implode()).to_numpy()
 
 
-def _highest_answers(cohort: Cohort, participants: pl.DataFrame, labels: tuple[str, ...]) -> list[pl.Series]:
+def _starts(plan: ReleasePlan, bucket: Bucket) -> pl.DataFrame:
+    return run_starts(releasable_days(bucket, plan), plan).select("participant", "weekday").unique()
+
+
+def _highest_answers(
+    candidates: Candidates, participants: pl.DataFrame, labels: tuple[str, ...]
+) -> list[pl.Series]:
     """Return each participant's highest answer to each label: for yes or no, whether it was ever yes."""
     if not labels:
         return []
     highest = pl.selectors.by_name(labels).max()
-    table = pl.concat(bucket.labels().group_by("participant").agg(highest) for bucket in cohort.buckets)
+    table = _by_participant(candidates.cohort, Bucket.labels, highest, candidates.runner)
     table = participants.select("participant").join(table, "participant", "left", maintain_order="left")
     return table.drop("participant").get_columns()
 

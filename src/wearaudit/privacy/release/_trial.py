@@ -70,7 +70,7 @@ class Trial:
         """Find who would be released under a `limit` on the risk, and sample as many as can be attacked."""
         cohort = candidates.cohort
         check_linkage(cohort)
-        roster = Roster.of(cohort, plan, config.privacy.release.k, limit=limit)
+        roster = Roster.of(candidates, plan, config.privacy.release.k, limit=limit)
         size = participants_who_fit(
             cohort, {name: plan.seconds[name] for name in plan.intraday}, plan.signals, config
         )
