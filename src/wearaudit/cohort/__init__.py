@@ -24,7 +24,7 @@ from wearaudit.cohort._grouped import (
 from wearaudit.cohort._manifest import DeclaredSignal, ReleaseRecord
 from wearaudit.cohort._parts import DAY_KEYS, Dropped, Extra, Identifier, Note, Part, Piece, TableName
 from wearaudit.cohort._signals import MOVEMENT, RESTING, SIGNALS, Signal, signal_of
-from wearaudit.cohort._slots import DAY_SECONDS
+from wearaudit.cohort._slots import DAY_SECONDS, Readings
 from wearaudit.cohort._store import COHORT_FILES
 from wearaudit.cohort._withdraw import withdraw_from
 
@@ -50,6 +50,7 @@ __all__ = [
     "Note",
     "Part",
     "Piece",
+    "Readings",
     "ReleaseRecord",
     "Signal",
     "TableName",

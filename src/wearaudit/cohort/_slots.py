@@ -92,23 +92,54 @@ class Readings:
             self.values[rows],
         )
 
+    def frame(self) -> pl.DataFrame:
+        """Return `participant`, `time` and `value`."""
+        sizes = np.diff(self.first_rows, append=self.values.size)
+        return pl.DataFrame(
+            {
+                "participant": self.participants.gather(np.repeat(np.arange(len(sizes)), sizes)),
+                "time": pl.Series(self.milliseconds).cast(pl.Datetime("ms")),
+                "value": self.values,
+            }
+        )
+
+    def merged(self, milliseconds: int, signal: Signal) -> "Readings":
+        """Put one reading at the start of each span of that length: the sum of a count, or else the mean."""
+        starts = self._starts(milliseconds)
+        totals = self._totals(starts)
+        return Readings(
+            self.participants,
+            np.searchsorted(starts, self.first_rows),
+            self.milliseconds[starts] // milliseconds * milliseconds,
+            (totals if signal.count else totals / np.diff(starts, append=self.values.size)).astype(
+                np.float32
+            ),
+        )
+
     def slots(self, seconds: int) -> Slots:
         """Reduce the readings to slots of that many seconds."""
-        opens = np.ones(self.values.size, dtype=bool)
-        for start in range(0, opens.size, _CACHED_ROWS):
-            slot = self.milliseconds[start : start + _CACHED_ROWS + 1] // (seconds * 1000)
-            np.not_equal(slot[1:], slot[:-1], out=opens[start + 1 : start + slot.size])
-        opens[self.first_rows] = True
-        starts = np.flatnonzero(opens)
+        starts = self._starts(seconds * 1000)
         n_slots = np.diff(np.searchsorted(starts, self.first_rows), append=starts.size)
-        apart = starts.size == opens.size
         return Slots(
             seconds,
             self.participants,
             np.repeat(np.arange(len(self.participants)), n_slots),
-            (self.milliseconds if apart else self.milliseconds[starts]) // (seconds * 1000),
-            self.values.astype(np.float64)
-            if apart
-            else np.add.reduceat(self.values, starts, dtype=np.float64),
-            np.diff(starts, append=opens.size),
+            (self.milliseconds if starts.size == self.values.size else self.milliseconds[starts])
+            // (seconds * 1000),
+            self._totals(starts),
+            np.diff(starts, append=self.values.size),
         )
+
+    def _starts(self, milliseconds: int) -> NDArray[np.intp]:
+        """Return the first row of each participant's spans of that length."""
+        opens = np.ones(self.values.size, dtype=bool)
+        for start in range(0, opens.size, _CACHED_ROWS):
+            slot = self.milliseconds[start : start + _CACHED_ROWS + 1] // milliseconds
+            np.not_equal(slot[1:], slot[:-1], out=opens[start + 1 : start + slot.size])
+        opens[self.first_rows] = True
+        return np.flatnonzero(opens)
+
+    def _totals(self, starts: NDArray[np.intp]) -> NDArray[np.float64]:
+        if starts.size == self.values.size:
+            return self.values.astype(np.float64)
+        return np.add.reduceat(self.values, starts, dtype=np.float64)

@@ -11,7 +11,7 @@ from wearaudit.features._baselines import (
     robust_deviations,
 )
 from wearaudit.features._flow import enrolment, flow_rows
-from wearaudit.features._grid import day_grid
+from wearaudit.features._grid import DayGrid, day_grid, grid_of
 from wearaudit.features._summaries import record_summaries, rhythm_measures
 from wearaudit.features._task import (
     ACTIVITY,
@@ -29,6 +29,7 @@ __all__ = [
     "ACTIVITY",
     "WEAR_SIGNALS",
     "Baseline",
+    "DayGrid",
     "Task",
     "Timeline",
     "Variant",
@@ -41,6 +42,7 @@ __all__ = [
     "enrolment",
     "find_task",
     "flow_rows",
+    "grid_of",
     "has_window",
     "known_signals",
     "lagged_z_scores",

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.cohort import DAY_SECONDS, Bucket
+from wearaudit.cohort import DAY_SECONDS, Bucket, Readings, Signal
 
 
 class DayGrid(NamedTuple):
@@ -24,13 +24,20 @@ def day_grid(bucket: Bucket, signal: str, *, seconds: int, participants: pl.Seri
     participants
         The participants to keep, if not all.
     """
+    readings = bucket.readings(signal)
+    return grid_of(
+        readings if participants is None else readings.among(participants), bucket.signal(signal), seconds
+    )
+
+
+def grid_of(readings: Readings, signal: Signal, seconds: int) -> DayGrid:
+    """Return `day_grid` of readings that are already at hand."""
     if DAY_SECONDS % seconds:
         raise ValueError(f"seconds must divide a day, got {seconds}.")
-    readings = bucket.readings(signal)
-    slots = (readings if participants is None else readings.among(participants)).slots(seconds)
+    slots = readings.slots(seconds)
     days, row = slots.days()
     values = np.full((days.height, DAY_SECONDS // seconds), np.nan, dtype=np.float32)
     # Slots count from the epoch, so one shift a day takes them to their place in the flat grid.
     shift = (np.arange(days.height) - days["day"].to_numpy()) * values.shape[1]
-    values.ravel()[slots.slot + shift[row]] = slots.values(bucket.signal(signal))
+    values.ravel()[slots.slot + shift[row]] = slots.values(signal)
     return DayGrid(days, values)

@@ -90,15 +90,18 @@ class _Channels:
 
     def __call__(self, values: Matrix) -> Tensor:
         levels = _levels(values, self.layout)
-        scores = torch.from_numpy((levels - self.centre) / self.scale).clamp_(-8, 8)
-        known = torch.from_numpy(np.isfinite(levels))
+        scores, known = ((levels - self.centre) / self.scale).clip(-8, 8), np.isfinite(levels)
         if self.layout == "daily":
-            return torch.cat([scores.nan_to_num_(), known], dim=1)[:, None].to(device())
-        channels = torch.empty(*scores.shape, 4)
-        channels[..., 2] = scores.diff(prepend=scores[:, :1]).abs_().nan_to_num_().sqrt_()
-        channels[..., 0], channels[..., 1] = scores.nan_to_num_(), known
-        channels[..., 3] = torch.from_numpy(levels == 0)
-        return channels.to(device())
+            channels = np.hstack([np.where(known, scores, 0), known], dtype=np.float32)[:, None]
+        else:
+            channels = np.zeros((*scores.shape, 4), np.float32)
+            channels[..., 0], channels[..., 1], channels[..., 3] = (
+                np.where(known, scores, 0),
+                known,
+                levels == 0,
+            )
+            channels[:, 1:, 2] = np.sqrt(np.fmax(np.abs(np.diff(scores)), 0))
+        return torch.from_numpy(channels).to(device())
 
 
 def _levels(values: Matrix, layout: TowerInput) -> Matrix:
@@ -121,16 +124,16 @@ class FittedTower:
 
 def _batches(
     participant: NDArray[np.intp], n_days: int, n_batches: int, generator: torch.Generator
-) -> Iterator[Tensor]:
+) -> Iterator[NDArray[np.intp]]:
     """Draw a few days of each of a few people, so that every day has partners and rivals."""
-    starts, counts = map(torch.tensor, np.unique(participant, return_index=True, return_counts=True)[1:])
+    _, starts, counts = np.unique(participant, return_index=True, return_counts=True)
+    random = np.random.default_rng(generator.initial_seed())
     for _ in range(n_batches):
-        participants = torch.randperm(len(starts), generator=generator)[:_PARTICIPANTS_A_BATCH]
-        order = torch.rand(len(participants), int(counts.max()), generator=generator)
-        beyond = torch.arange(order.shape[1]) >= counts[participants, None]
+        participants = random.permutation(len(starts))[:_PARTICIPANTS_A_BATCH, None]
+        beyond = np.arange(counts.max()) >= counts[participants]
         n_drawn = n_days * max(_PARTICIPANTS_A_BATCH // (2 * len(participants)), 1)
-        places = order.masked_fill(beyond, 2).argsort(dim=1)[:, :n_drawn]
-        yield (starts[participants, None] + places)[places < counts[participants, None]]
+        places = (random.random(beyond.shape) + beyond).argsort(axis=1)[:, :n_drawn]
+        yield (starts[participants] + places)[places < counts[participants]]
 
 
 def fit_tower(
@@ -150,13 +153,14 @@ def fit_tower(
     with torch_threads():
         channels = _Channels.fit(values, layout)
         network = initialise(CompactTower(*channels(values[:1]).shape[:0:-1]), seed=seed)
-    codes = torch.tensor(participant, device=device())
     n_days = _FINE_DAYS_A_PARTICIPANT if values.shape[1] > _FINE_BINS else _DAYS_A_PARTICIPANT
     n_updates = min(max(math.isqrt(len(values)), _FEWEST_BATCHES), epochs * _BATCHES_AN_EPOCH)
     train(
         network,
         partial(_batches, participant, n_days, n_updates),
-        lambda rows: all_pairs_loss(network(channels(values[rows.numpy()])), codes[rows]),
+        lambda rows: all_pairs_loss(
+            network(channels(values[rows])), torch.tensor(participant[rows], device=device())
+        ),
         seed=seed,
         epochs=1,
         learning_rate=6e-3,

@@ -22,7 +22,7 @@ from wearaudit.privacy.attack import (
     concatenate,
     count_rivals,
     read_recordings,
-    score_blocks,
+    window_means,
 )
 
 # Every batch passes over all the probes, which costs as much as reading a dozen people.
@@ -69,12 +69,10 @@ class OtherParticipants:
 
     def _other_period(self, gallery: Recordings) -> Rivals:
         counts: dict[int, list[Indices]] = {days: [np.zeros((2, 0), np.intp)] for days in self._lengths}
-        for attacker, probes in self.searches:
-            templates = attacker.templates(gallery)
-            for days, (vectors, own) in probes.items():
-                counts[days] += [
-                    np.array(count_rivals(s, own[rows])) for rows, s in score_blocks(vectors, templates)
-                ]
+        for attacker, known, probes in self.searches:
+            day_scores = known @ attacker.templates(gallery).T
+            for days, (windows, own) in probes.items():
+                counts[days].append(np.array(count_rivals(window_means(day_scores, windows), own)))
         return Rivals(gallery.n_participants, {days: np.hstack(blocks) for days, blocks in counts.items()})
 
     def _same_period(self, release: Recordings) -> Rivals:

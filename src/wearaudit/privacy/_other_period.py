@@ -63,10 +63,11 @@ class FoldTask(NamedTuple):
 
 
 class FoldProbes(NamedTuple):
-    """A fold's best attacker, with the vector and the owner's score of each probe, by length."""
+    """A fold's best attacker and its vector of each known day; by length, each probe's days and own score."""
 
     attacker: FittedAttacker
-    probes: dict[int, tuple[Matrix, Matrix]]
+    days: Matrix
+    probes: dict[int, tuple[Indices, Matrix]]
 
 
 @dataclass(frozen=True)
@@ -111,13 +112,12 @@ def attack_fold(
     search = None
     if task.keep_probes:
         attacker = trained.fitted(best)
-        embedded = attacker.embed(later)
         own = {
             days: scores[BEST, days][np.arange(len(participant)), participant]
             for days, participant in participants.items()
         }
         search = FoldProbes(
-            attacker, {days: (window_means(embedded, windows[days]), own[days]) for days in own}
+            attacker, attacker.embed(later), {days: (windows[days], own[days]) for days in own}
         )
     return FoldResult(
         {key: Ranks.of(matrix, participants[key[1]]) for key, matrix in scores.items()},

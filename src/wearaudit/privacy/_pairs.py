@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -37,25 +38,32 @@ def balanced_threshold(sets: Sequence[Pairs]) -> float:
 
     Each pair of people weighs the same, however many days they have.
     """
-    scores = np.concatenate([pairs.scores.ravel() for pairs in sets]).astype(np.float64)
-    same = np.concatenate(
-        [(pairs.row_participant[:, None] == pairs.column_participant).ravel() for pairs in sets]
+    weights = [
+        (participant_weights(p.row_participant), participant_weights(p.column_participant)) for p in sets
+    ]
+    same = [np.nonzero(p.row_participant[:, None] == p.column_participant) for p in sets]
+    true_scores = np.concatenate([pairs.scores[cells] for pairs, cells in zip(sets, same, strict=True)])
+    true_weights = np.concatenate(
+        [down[i] * across[j] for (down, across), (i, j) in zip(weights, same, strict=True)]
     )
-    weights = np.concatenate(
-        [
-            np.outer(
-                participant_weights(p.row_participant), participant_weights(p.column_participant)
-            ).ravel()
-            for p in sets
-        ]
-    )
-    if same.all() or not same.any():
+    levels = np.sort(np.concatenate([pairs.scores.ravel() for pairs in sets]))
+    if len(true_scores) in (0, len(levels)):
         return np.inf
-    levels, level = np.unique(scores, return_inverse=True)
-    missed = np.bincount(level, weights * same).cumsum() / weights[same].sum()
-    false = 1 - np.bincount(level, weights * ~same).cumsum() / weights[~same].sum()
-    at = int(np.abs(missed - false).argmin())
-    return float(levels[at : at + 2].mean())
+    true_total = true_weights.sum()
+    false_total = sum(down.sum() * across.sum() for down, across in weights) - true_total
+
+    def excess_of_misses(level: float) -> float:
+        found = true_weights @ (true_scores > level)
+        accepted = sum(
+            down @ ((pairs.scores > level) @ across)
+            for pairs, (down, across) in zip(sets, weights, strict=True)
+        )
+        return float(1 - found / true_total - (accepted - found) / false_total)
+
+    first = bisect_left(levels, 0.0, key=excess_of_misses)
+    level = min(levels[max(first - 1, 0) : first + 1], key=lambda level: abs(excess_of_misses(level)))
+    above = levels[min(np.searchsorted(levels, level, side="right"), len(levels) - 1)]
+    return (float(level) + float(above)) / 2
 
 
 @dataclass(frozen=True)
@@ -156,11 +164,18 @@ def _with_neighbours(days: DotProducts) -> DotProducts:
     """Add to each day's vector the direction of its nearest earlier days, without forming any vector."""
     products, squares, earlier = days
     count = min(_NEIGHBOURS, products.shape[1])
-    near = products >= np.partition(products, -count, axis=1)[:, -count, None]
-    nearest = csr_array(near, dtype=np.float32)
-    summed = nearest @ products[earlier]
-    scale = np.maximum(np.einsum("ij,ij->i", summed, near), np.float32(1e-10)) ** -0.5
-    # These are the products of the moved days with the earlier days as they were.
-    moved = products + summed * scale[:, None]
-    squares = squares + scale * np.einsum("ij,ij->i", products + moved, near)
-    return DotProducts(moved + (nearest[earlier] @ moved.T).T * scale[earlier], squares, earlier)
+    near = np.flatnonzero(products >= np.partition(products, -count, axis=1)[:, -count, None])
+    starts = np.searchsorted(near, np.arange(len(products) + 1) * products.shape[1])
+    nearest = csr_array((np.ones(len(near), np.float32), near % products.shape[1], starts), products.shape)
+
+    def over_neighbours(values: Matrix) -> Matrix:
+        return np.add.reduceat(values.take(near), starts[:-1])
+
+    moved = nearest @ products[earlier]
+    scale = np.maximum(over_neighbours(moved), np.float32(1e-10)) ** -0.5
+    # These become the products of the moved days with the earlier days as they were.
+    moved *= scale[:, None]
+    moved += products
+    squares = squares + scale * (over_neighbours(products) + over_neighbours(moved))
+    moved += (nearest[earlier] @ moved.T).T * scale[earlier]
+    return DotProducts(moved, squares, earlier)

@@ -21,8 +21,10 @@ from wearaudit.privacy.attack._folds import (
 from wearaudit.privacy.attack._ranks import Ranks, count_rivals, over_participants, without_true_match
 from wearaudit.privacy.attack._reading import (
     Signals,
+    bin_seconds,
     buckets_with,
     check_linkage,
+    intraday_track,
     participants_who_fit,
     read_pieces,
     read_recordings,
@@ -65,6 +67,7 @@ __all__ = [
     "TrackScorer",
     "TrainedAttackers",
     "WhitenedCosine",
+    "bin_seconds",
     "buckets_with",
     "check_linkage",
     "checked_attackers",
@@ -74,6 +77,7 @@ __all__ = [
     "fit_attacker",
     "held_out_folds",
     "held_out_scores",
+    "intraday_track",
     "known_windows",
     "n_folds",
     "over_participants",

@@ -15,6 +15,8 @@ from wearaudit._arrays import Array, Matrix
 
 _QUANTILES = np.array([0, 0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98, 1])
 _CELLS_AT_ONCE = 300_000
+# Up to so many, adding slices is faster than a reduction.
+_FEW_BINS = 8
 # Hours show the routine, 5 minutes the bouts, minutes the cadence, and anything finer the pulse.
 _SCALES = (24, 288, 1440)
 _CADENCES = np.r_[0:12, 12:60:6, 60:181:5]
@@ -185,11 +187,16 @@ def _n_true(marks: NDArray[np.bool_]) -> NDArray[np.intp]:
 
 def _mean(values: Matrix) -> Matrix:
     known = np.isfinite(values)
-    # A product with ones would round a day's sum by its place in the matrix, and so by its bucket.
-    total, count = (
-        np.einsum("...i->...", part, dtype=np.float32) for part in (np.where(known, values, 0), known)
-    )
-    return np.asarray(total / count, np.float32)
+    if known.all():
+        return _sum(values) / np.float32(values.shape[-1])
+    return np.asarray(_sum(np.where(known, values, 0)) / _sum(known.astype(np.float32)))
+
+
+def _sum(values: Matrix) -> Matrix:
+    """Sum the last axis. A product with ones would round a day's sum by its place, and so by its bucket."""
+    if values.shape[-1] > _FEW_BINS:
+        return np.asarray(np.einsum("...i->...", values, dtype=np.float32))
+    return np.asarray(sum(np.moveaxis(values, -1, 0)), np.float32)
 
 
 def _quantiles(values: Matrix, shares: NDArray[np.float64]) -> Matrix:

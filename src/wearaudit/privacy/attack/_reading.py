@@ -14,7 +14,7 @@ from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, Bucket, Cohort
 from wearaudit.config import Config, WearRules
 from wearaudit.errors import InputError
 from wearaudit.execution import IN_TURN, Runner
-from wearaudit.features import day_grid, valid_days
+from wearaudit.features import DayGrid, day_grid, valid_days
 from wearaudit.privacy.attack._descriptors import coarsen, describe
 from wearaudit.privacy.attack._recordings import (
     DAILY,
@@ -70,10 +70,15 @@ def signals_of(*cohorts: Cohort) -> Signals:
     intraday = {}
     for name in cohorts[0].intraday_signals:
         if all(name in cohort.intraday_signals for cohort in cohorts):
-            least = max(_FINEST_SECONDS, *(cohort.intraday_signals[name] for cohort in cohorts))
-            intraday[name] = next((s for s in range(least, DAY_SECONDS) if DAY_SECONDS % s == 0), DAY_SECONDS)
+            intraday[name] = bin_seconds(max(cohort.intraday_signals[name] for cohort in cohorts))
     daily = [name for name in cohorts[0].daily_signals if all(name in c.daily_signals for c in cohorts)]
     return Signals({name: s for name, s in intraday.items() if s < DAY_SECONDS}, tuple(daily))
+
+
+def bin_seconds(resolution: int) -> int:
+    """Return the length of the bins in which attackers read a signal of that resolution, in seconds."""
+    least = max(_FINEST_SECONDS, resolution)
+    return next((seconds for seconds in range(least, DAY_SECONDS) if DAY_SECONDS % seconds == 0), DAY_SECONDS)
 
 
 def without_wear_rules(config: Config) -> Config:
@@ -122,7 +127,12 @@ def read_recordings(
     earlier = first_halves(participant)
     wanted = {"all": np.ones_like(earlier), "earlier": earlier, "none": None}[described]
     tracks = {
-        name: _intraday_track(bucket, name, seconds, table, everyone, wanted)
+        name: intraday_track(
+            day_grid(bucket, name, seconds=seconds, participants=everyone),
+            table.select(pl.when(table[name].is_not_null()).then("day"), "participant"),
+            wanted,
+            count=bucket.signal(name).count,
+        )
         for name, seconds in signals.intraday.items()
     }
     values = (
@@ -150,24 +160,16 @@ def _floored(daily: pl.DataFrame, name: str, rules: WearRules) -> pl.Series:
     )
 
 
-def _intraday_track(
-    bucket: Bucket,
-    name: str,
-    seconds: int,
-    table: pl.DataFrame,
-    participants: pl.Series,
-    wanted: Flags | None,
-) -> Track:
-    count = bucket.signal(name).count
-    days, grid = day_grid(bucket, name, seconds=seconds, participants=participants)
-    rows = table.select(DAY_KEYS).with_row_index("row").filter(table[name].is_not_null())
-    matched = days.with_row_index("source").join(rows, DAY_KEYS, maintain_order="left")
+def intraday_track(readings: DayGrid, days: pl.DataFrame, wanted: Flags | None, *, count: bool) -> Track:
+    """Return a row for each `participant` and `day` of `days`, with descriptors where `wanted`."""
+    grid, rows = readings.values, days.select(DAY_KEYS).with_row_index("row")
+    matched = readings.days.with_row_index("source").join(rows, DAY_KEYS, maintain_order="left")
     source, row = matched["source"].to_numpy(), matched["row"].to_numpy()
-    values = _scatter(coarsen(grid[source], _BINS_KEPT, count=count), row, table.height)
+    values = _scatter(coarsen(grid[source], _BINS_KEPT, count=count), row, days.height)
     if wanted is None:
         return Track(values, values[:, :0], count)
     descriptors = describe(grid[source[wanted[row]]], count=count)
-    return Track(values, _scatter(descriptors, row[wanted[row]], table.height), count)
+    return Track(values, _scatter(descriptors, row[wanted[row]], days.height), count)
 
 
 def _scatter(values: Matrix, rows: np.ndarray, n_rows: int) -> Matrix:

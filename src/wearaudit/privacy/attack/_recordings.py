@@ -35,6 +35,15 @@ class Track:
     columns: tuple[str, ...] = ()
     learned: Matrix | None = None
 
+    @classmethod
+    def joined(cls, pieces: Sequence[Track]) -> Track:
+        """Put the days of several pieces one after another."""
+        return replace(
+            pieces[0],
+            values=np.concatenate([piece.values for piece in pieces]),
+            descriptors=np.concatenate([piece.descriptors for piece in pieces]),
+        )
+
     @cached_property
     def present(self) -> Flags:
         """Which days have this track."""
@@ -161,14 +170,7 @@ def concatenate(pieces: Sequence[Recordings]) -> Recordings:
     if len(pieces) == 1:
         return pieces[0]
     offsets = np.cumsum([0, *(piece.n_participants for piece in pieces[:-1])])
-    tracks = {
-        name: replace(
-            track,
-            values=np.concatenate([piece.tracks[name].values for piece in pieces]),
-            descriptors=np.concatenate([piece.tracks[name].descriptors for piece in pieces]),
-        )
-        for name, track in pieces[0].tracks.items()
-    }
+    tracks = {name: Track.joined([piece.tracks[name] for piece in pieces]) for name in pieces[0].tracks}
     return Recordings(
         pl.concat([piece.participants for piece in pieces]),
         np.concatenate([piece.participant + offset for piece, offset in zip(pieces, offsets, strict=True)]),

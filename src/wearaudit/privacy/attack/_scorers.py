@@ -27,6 +27,7 @@ _CENTRES = np.linspace(0, 1, 13, dtype=np.float32)
 _KERNEL_WIDTH = 0.08
 _LEVELS = 8193
 _PRIOR_DAYS = 3
+_COLUMNS_A_BLOCK = 192
 
 
 class Embedder(Protocol):
@@ -118,7 +119,13 @@ class WhitenedCosine:
 
     def embed(self, inputs: Matrix) -> Matrix:
         """Return whitened vectors of length 1."""
-        return unit(self.standardise(inputs, clip=_CLIP) @ self.whitening)
+        scores = self.standardise(inputs, clip=_CLIP)
+        whitened = np.empty_like(scores)
+        # The whitening is upper triangular, so a block of its columns needs no later row.
+        for start in range(0, len(self.whitening), _COLUMNS_A_BLOCK):
+            stop = start + _COLUMNS_A_BLOCK
+            np.matmul(scores[:, :stop], self.whitening[:stop, start:stop], out=whitened[:, start:stop])
+        return unit(whitened)
 
     def enrol(self, means: Matrix, n_days: Indices) -> Matrix:
         """Return the direction of each person's mean."""

@@ -55,7 +55,10 @@ class KnownWindows:
         A score is minus the squared distance, and 0 for an exact copy.
         Only the gaps between days are used, so a shift of a person's dates changes nothing.
         """
-        targets, keys = self._targets(release), release.participant * _KEY_STEP + release.day
+        targets, keys = (
+            self._targets(_vectors(release, self.scales)),
+            release.participant * _KEY_STEP + release.day,
+        )
         offsets = self.days[self.windows] - self.days[self.windows[:, :1]]
         onward = lru_cache(_OFFSETS_KEPT)(lambda offset: _rows_of(keys, keys + offset))
         for rows in self._ranges(len(targets)):
@@ -74,8 +77,8 @@ class KnownWindows:
         An exact copy matches from its first day on, so only such placements and the `n_followed` nearest on
         that day are followed. Other records may score lower than they do in `blocks`.
         """
-        targets, keys = self._targets(release), release.participant * _KEY_STEP + release.day
         vectors = np.vstack([_vectors(release, self.scales), np.zeros_like(self.vectors[:1])])
+        targets, keys = self._targets(vectors[:-1]), release.participant * _KEY_STEP + release.day
         for rows in self._ranges(len(targets)):
             windows = self.windows[rows]
             first = self._closeness(windows[:, 0], targets)[:, :-1]
@@ -108,9 +111,9 @@ class KnownWindows:
         at_once, n_windows = max(_CELLS_A_BLOCK // n_days, 1), len(self.windows)
         return (slice(start, min(start + at_once, n_windows)) for start in range(0, n_windows, at_once))
 
-    def _targets(self, release: Recordings) -> Floats:
+    def _targets(self, vectors: Matrix) -> Floats:
         """Return the released days in the form that `_closeness` needs."""
-        released = _vectors(release, self.scales).astype(np.float64)
+        released = vectors.astype(np.float64)
         # The extra day, which no window resembles, stands for any that the release lacks.
         targets = np.zeros((len(released) + 1, released.shape[1] + 2))
         targets[:-1, :-2], targets[:, -2] = 2 * released, -1

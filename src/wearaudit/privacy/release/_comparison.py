@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from wearaudit.cohort import GroupedCohort
@@ -33,8 +35,9 @@ def defence_rows(
     sample = sample_participants(study.participants["participant"], settings.max_people, seed=config.seed)
     candidates = Candidates.of(study, sample)
     work = partial(_try, candidates, config, attackers, study.manifest.n_participants)
-    tried = runner.map(work, compared(plan, candidates.longest), title="Trying defences")
-    return [row for rows in tried for row in rows]
+    plans = compared(plan, candidates.longest)
+    layouts = [list(alike) for _, alike in groupby(plans, key=attrgetter("layout"))]
+    return [row for rows in runner.map(work, layouts, title="Trying defences") for row in rows]
 
 
 def _try(
@@ -42,21 +45,26 @@ def _try(
     config: Config,
     attackers: Sequence[Attacker],
     n_participants: int,
-    plan: ReleasePlan,
+    plans: Sequence[ReleasePlan],
 ) -> list[Row]:
-    trial, cohort = Trial.of(candidates, plan, config, attackers), candidates.cohort
+    """Try plans of one layout on the same days."""
+    trial = Trial.of(candidates, plans[0], config, attackers)
+    sampled = sample_note(len(candidates.participants), n_participants)
+    return [row for plan in plans for row in _rows(trial, plan, sampled)]
+
+
+def _rows(trial: Trial, plan: ReleasePlan, sampled: str | None) -> Iterator[Row]:
+    candidates, cohort, config = trial.candidates, trial.candidates.cohort, trial.config
     risks = {threat: trial.risk(plan, threat, _DRAWS[threat]) for threat in THREATS}
     chance = max((risk.chance for risk in risks.values() if risk), default=0)
     band = Band(None, chance + config.privacy.accepted_excess)
     keys = {"study": cohort.name, "condition": plan.name}
-    sampled = sample_note(len(candidates.participants), n_participants)
-    rows: list[Row] = [*risk_rows(risks, SECTION, band=band, sampled=sampled, **keys)]
+    yield from risk_rows(risks, SECTION, band=band, sampled=sampled, **keys)
     if len(trial.participants):
         error = worst_mean_error(
             candidates, plan, tried_means(trial, plan, 0), cohort.attributes, config.min_group
         )
-        rows += utility_rows(trial, plan, error, cohort.tasks, SECTION, **keys)
-    return rows
+        yield from utility_rows(trial, plan, error, cohort.tasks, SECTION, **keys)
 
 
 def risk_rows(

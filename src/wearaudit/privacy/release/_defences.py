@@ -1,10 +1,11 @@
 """The defences, as functions of some whole people's tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from wearaudit.cohort import DAY_KEYS, SIGNALS, Bucket, Piece, without_calendar
+from wearaudit.cohort import DAY_KEYS, SIGNALS, Bucket, Piece, Readings, without_calendar
 from wearaudit.privacy.release._noise import Sampler, add_noise
 from wearaudit.privacy.release._plan import ReleasePlan
 from wearaudit.privacy.release._secret import Secret
@@ -129,32 +130,29 @@ def _rounded(column: str, step: float, signal: str | None) -> pl.Expr:
     return value.clip(SIGNALS[signal].low, SIGNALS[signal].high) if signal in SIGNALS else value
 
 
-def _readings(bucket: Bucket, signal: str, plan: ReleasePlan, days: pl.DataFrame) -> pl.DataFrame:
+def defended_readings(bucket: Bucket, signal: str, plan: ReleasePlan) -> Readings:
     """Leave out offsets and sources, which give away a place, a date and a device."""
-    readings = bucket.intraday(signal, ["participant", "time", "value"])
-    readings = readings.filter(pl.col("participant").is_in(days["participant"].unique().implode()))
-    time, value, count = pl.col("time"), pl.col("value").cast(pl.Float64), bucket.signal(signal).count
-    hourly = plan.defence.resolution == "hour"
+    hourly, known = plan.defence.resolution == "hour", bucket.signal(signal)
     # When the clocks go back, only the offset tells two readings of one local time apart.
-    repeated = (time == time.shift()) & (pl.col("participant") == pl.col("participant").shift())
-    if hourly or readings.select(repeated.any()).item():
-        slots = readings.group_by(
-            "participant", time.dt.truncate("1h") if hourly else time, maintain_order=True
-        )
-        readings = slots.agg(value.sum() if count else value.mean())
-    if plan.defence.rounding:
-        share = (3600 if hourly else plan.seconds[signal]) / _ACTIVE_SECONDS if count else 1
-        step = plan.defence.rounding * plan.grain(signal) * share
-        readings = readings.with_columns(_rounded("value", step, signal))
-    readings = readings.with_columns(day=time.dt.epoch("d"))
-    return readings.join(days.select(DAY_KEYS), on=DAY_KEYS, how="semi", maintain_order="left").drop("day")
+    readings = bucket.readings(signal).merged(3_600_000 if hourly else 1, known)
+    if not plan.defence.rounding:
+        return readings
+    share = (3600 if hourly else plan.seconds[signal]) / _ACTIVE_SECONDS if known.count else 1
+    step = plan.defence.rounding * plan.grain(signal) * share
+    rounded = (
+        pl.DataFrame({"value": readings.values}).cast(pl.Float64).select(_rounded("value", step, signal))
+    )
+    return replace(readings, values=rounded["value"].cast(pl.Float32).to_numpy())
 
 
-def intraday_pieces(buckets: Iterable[Bucket], plan: ReleasePlan, days: pl.DataFrame) -> Iterator[Piece]:
+def intraday_pieces(bucket: Bucket, plan: ReleasePlan, days: pl.DataFrame) -> Iterator[Piece]:
     """Yield the defended readings of the released days."""
-    for bucket in buckets:
-        for signal in plan.intraday:
-            yield Piece("intraday", _readings(bucket, signal, plan, days), signal)
+    for signal in plan.intraday:
+        readings = (
+            defended_readings(bucket, signal, plan).frame().with_columns(day=pl.col("time").dt.epoch("d"))
+        )
+        released = readings.join(days.select(DAY_KEYS), on=DAY_KEYS, how="semi", maintain_order="left")
+        yield Piece("intraday", released.drop("day"), signal)
 
 
 def chosen_labels(labels: pl.DataFrame, plan: ReleasePlan, days: pl.DataFrame) -> pl.DataFrame:

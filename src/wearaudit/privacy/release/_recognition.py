@@ -1,14 +1,14 @@
 """The other-period attack on a defence: people are recognised from days that were not released."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from wearaudit._arrays import Indices
-from wearaudit.cohort import DAY_KEYS, Bucket, Piece, build_cohort
+from wearaudit.cohort import DAY_KEYS, Bucket
 from wearaudit.config import Config
+from wearaudit.features import grid_of
 from wearaudit.privacy._obstacle import FEWEST_PARTICIPANTS
 from wearaudit.privacy.attack import (
     DAILY,
@@ -16,12 +16,11 @@ from wearaudit.privacy.attack import (
     Ranks,
     Recordings,
     Track,
+    bin_seconds,
     held_out_scores,
-    read_sample,
-    signals_of,
-    without_wear_rules,
+    intraday_track,
 )
-from wearaudit.privacy.release._defences import intraday_pieces
+from wearaudit.privacy.release._defences import defended_readings
 from wearaudit.privacy.release._plan import ReleasePlan
 from wearaudit.privacy.release._risk import Attempts
 
@@ -82,30 +81,20 @@ def side_by_side(
     order = participant.argsort(kind="stable")
     table = table[order]
     values = table.drop(DAY_KEYS).cast(pl.Float32).to_numpy(order="c")
-    tracks = dict(_intraday_tracks(table.select(DAY_KEYS), plan, buckets, config)) if plan.intraday else {}
+    tracks = {
+        name: Track.joined([_defended_track(bucket, name, plan, table) for bucket in buckets])
+        for name in plan.intraday
+    }
     tracks[DAILY] = Track(values, values[:, :0], columns=tuple(table.drop(DAY_KEYS).columns))
     return Recordings(
         participants, participant[order], table["day"].to_numpy(), order < sides[0].height, tracks
     )
 
 
-def _intraday_tracks(
-    days: pl.DataFrame, plan: ReleasePlan, buckets: Sequence[Bucket], config: Config
-) -> Iterator[tuple[str, Track]]:
-    """Yield the defended readings of each intraday signal, with a row for each of `days`."""
-    declared = buckets[0].manifest.declared_signals.values()
-    participants = Piece("participants", days.select("participant").unique())
-    defended = build_cohort(
-        chain([participants], declared, intraday_pieces(buckets, plan, days)), name="trial"
-    )
-    settings = config.privacy.model_copy(update={"max_days": days.height})
-    config = without_wear_rules(config.model_copy(update={"privacy": settings}))
-    read = read_sample(defended, signals_of(defended), days["participant"].unique(), config)
-    keys = pl.DataFrame(
-        {"participant": read.participants.gather(read.participant), "day": read.day}
-    ).with_row_index("row")
-    rows = days.join(keys, DAY_KEYS, "left", maintain_order="left")["row"]
-    for name in defended.intraday_signals:
-        track = read.tracks[name].take(rows.fill_null(0).to_numpy().astype(np.intp))
-        track.values[rows.is_null().to_numpy()] = np.nan
-        yield name, track
+def _defended_track(bucket: Bucket, name: str, plan: ReleasePlan, days: pl.DataFrame) -> Track:
+    """Return an intraday signal as it is released, with a row for each of `days` that the bucket holds."""
+    days = days.select(DAY_KEYS).join(bucket.participants(), "participant", "semi", maintain_order="left")
+    seconds = bin_seconds(max(plan.seconds[name], 3600 if plan.defence.resolution == "hour" else 0))
+    signal = bucket.signal(name)
+    grid = grid_of(defended_readings(bucket, name, plan), signal, seconds)
+    return intraday_track(grid, days, np.ones(days.height, bool), count=signal.count)

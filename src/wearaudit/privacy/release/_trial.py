@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from wearaudit._arrays import Floats, Indices
 from wearaudit._lazy import cached_property
-from wearaudit.cohort import DAY_KEYS, Bucket
+from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, Bucket, Readings
 from wearaudit.config import Config
 from wearaudit.privacy.attack import Attacker, check_linkage, participants_who_fit
 from wearaudit.privacy.release._defences import (
     blurred,
     chosen_days,
     chosen_labels,
-    intraday_pieces,
+    defended_readings,
     releasable_days,
 )
 from wearaudit.privacy.release._likelihood import ReleasedDays, same_period_attempts
@@ -153,11 +153,10 @@ class Trial:
 
     def _readings(self, plan: ReleasePlan, days: pl.DataFrame) -> list[Floats]:
         """Return a hash of each day's released readings."""
-        time = pl.col("time")
-        reading = pl.struct(time.dt.time(), "value").hash() % 2**32
         sums = [
-            piece.frame.group_by("participant", day=time.dt.epoch("d").cast(pl.Int32)).agg(code=reading.sum())
-            for piece in intraday_pieces(self.buckets, plan, days)
+            _day_hashes(defended_readings(bucket, signal, plan))
+            for bucket in self.buckets
+            for signal in plan.intraday
         ]
         if not sums:
             return []
@@ -204,6 +203,15 @@ class Trial:
 
 def _hashes(rows: Floats) -> NDArray[np.uint64]:
     return pl.DataFrame(rows, orient="row").hash_rows().to_numpy(writable=True)
+
+
+def _day_hashes(readings: Readings) -> pl.DataFrame:
+    """Return each `participant` and `day` with a `code`, which sums a hash of each time and value."""
+    clock = pl.lit(pl.Series(readings.milliseconds)) % (1000 * DAY_SECONDS)
+    # Single precision holds 24 bits exactly.
+    codes = pl.select(pl.struct(clock=clock, value=pl.Series(readings.values)).hash() % 2**24).to_series()
+    sums = replace(readings, values=codes.cast(pl.Float32).to_numpy()).slots(DAY_SECONDS)
+    return sums.days()[0].with_columns(code=sums.total)
 
 
 def _smallest_classes(released: pl.DataFrame, limit: int, seed: int) -> pl.DataFrame:

@@ -91,6 +91,6 @@ def _pieces(bucket: Bucket, plan: ReleasePlan, roster: Roster, secret: Secret) -
     moves = spans.with_columns(name=secret.pseudonyms(spans["participant"]), shift=shift)
     move = partial(moved, moves=moves, changes=clock_changes(bucket, plan), calendar=calendar)
     yield move(Piece("daily", blurred(days, plan, secret_noise)))
-    yield from map(move, intraday_pieces([bucket], plan, days))
+    yield from map(move, intraday_pieces(bucket, plan, days))
     if plan.labels:
         yield move(Piece("labels", chosen_labels(bucket.labels(), plan, days)))
