@@ -85,6 +85,24 @@ def test_the_trees_are_alike_where_lightgbm_cannot_load(monkeypatch, numeric):
     assert np.corrcoef(usual, scores())[0, 1] > 0.98
 
 
+def test_rows_binned_once_give_the_trees_that_they_give_alone():
+    trees, weight = boosted_trees(seed=0, max_iter=10), RNG.uniform(0.5, 2, 300)
+    binned = trees.binned(FEATURES)
+    for label, weights in [(LABEL, weight), (~LABEL, None), (np.nan_to_num(FEATURES[:, 1]) > 0, None)]:
+        alone, shared = (
+            fit_estimator(trees, FEATURES, label, seed=0, weight=weights, binned=rows)
+            for rows in (None, binned)
+        )
+        assert positive_scores(shared, FEATURES) == pytest.approx(positive_scores(alone, FEATURES))
+
+
+def test_some_binned_rows_keep_their_own_labels():
+    trees, kept = boosted_trees(seed=0, max_iter=10), np.arange(300) % 3 > 0
+    binned = trees.binned(FEATURES).take(kept)
+    model = fit_estimator(trees, FEATURES[kept], LABEL[kept], seed=0, binned=binned)
+    assert (model.predict(FEATURES[~kept]) == LABEL[~kept]).mean() > 0.9
+
+
 def test_the_refitted_head_agrees_with_a_general_optimiser_even_from_far_off():
     states, logits = FEATURES[:, :1], np.full(300, 9.0)
 

@@ -12,6 +12,7 @@ from wearaudit.config import Config
 from wearaudit.privacy import attack
 from wearaudit.privacy._other_period import _open_threshold
 from wearaudit.privacy.attack import NearestMean, WhitenedCosine
+from wearaudit.privacy.attack._descriptors import coarsen
 
 
 def daily_cohort(steps, first_day=0, **options):
@@ -53,7 +54,7 @@ def test_cadence_tells_apart_people_with_the_same_hourly_steps():
     assert attack.Ranks.of(embedded[~taught] @ templates.T, person[~taught]).top(1).value > 0.7
 
 
-@pytest.mark.parametrize("n_columns", [6, 60])
+@pytest.mark.parametrize("n_columns", [6, 60, 400])
 def test_whitening_agrees_with_the_inverse_root_of_the_shrunken_covariance(n_columns):
     person = np.repeat(np.arange(5), 8)
     inputs = np.random.default_rng(0).uniform(size=(40, n_columns)).astype(np.float32)
@@ -61,11 +62,20 @@ def test_whitening_agrees_with_the_inverse_root_of_the_shrunken_covariance(n_col
     scores = (inputs - inputs.mean(axis=0)) / inputs.std(axis=0)
     within = scores - np.array([scores[person == one].mean(axis=0) for one in person])
     stretch = (within.var(axis=0) + 0.1) ** -0.5
-    covariance, share = np.cov((within * stretch).T, bias=True), n_columns / (n_columns + 40)
+    covariance, share = np.cov((within * stretch).T, bias=True), min(n_columns / (n_columns + 40), 0.7)
     shrunk = (1 - share) * covariance + share * np.trace(covariance) / n_columns * np.eye(n_columns)
     expected = attack.unit(scores * stretch @ np.linalg.inv(sqrtm(shrunk)))
     found = WhitenedCosine.fit(inputs, person).embed(inputs)
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-4)
+
+
+@pytest.mark.parametrize("n_bins", [288, 24])
+@pytest.mark.parametrize("missing", [0, 0.3])
+def test_coarser_bins_are_the_means_of_the_readings_present(n_bins, missing):
+    rng = np.random.default_rng(0)
+    grid = np.ma.masked_array(rng.uniform(50, 150, (3, 1440)), rng.random((3, 1440)) < missing)
+    found = coarsen(grid.filled(np.nan).astype(np.float32), n_bins, count=False)
+    np.testing.assert_allclose(found, grid.reshape(3, n_bins, -1).mean(axis=2).filled(np.nan), rtol=1e-5)
 
 
 def test_the_nearest_mean_ranks_by_distance():

@@ -122,6 +122,21 @@ def test_pair_intervals_cover_when_some_people_resemble_everyone():
     assert 0.91 <= np.mean((low <= value.mean()) & (value.mean() <= high)) <= 0.99
 
 
+@pytest.mark.parametrize("decimals", [0, 1, 6])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_threshold_is_where_scikit_learn_s_weighted_errors_are_closest(decimals, seed):
+    rng, sets, flat = np.random.default_rng(seed), [], []
+    for n_people in (4, 7):
+        rows, columns = (np.repeat(np.arange(n_people), rng.integers(1, 6, n_people)) for _ in range(2))
+        same = rows[:, None] == columns
+        sets.append(Pairs(rng.normal(2 * same).round(decimals), rows, columns))
+        weight = 1 / np.outer(np.bincount(rows)[rows], np.bincount(columns)[columns])
+        flat.append([same.ravel(), sets[-1].scores.ravel(), weight.ravel()])
+    same, scores, weight = np.hstack(flat)
+    false, found, cuts = roc_curve(same, scores, sample_weight=weight, drop_intermediate=False)
+    assert ((scores > balanced_threshold(sets)) == (scores >= cuts[np.abs(1 - found - false).argmin()])).all()
+
+
 def test_constant_scores_give_pairs_at_chance():
     pairs = Pairs(np.zeros((4, 4)), np.arange(4), np.arange(4))
     found = pair_statistics([PairOutcome.of(pairs, balanced_threshold([pairs]))])

@@ -138,10 +138,15 @@ def _unsafe_in(family: Sequence[tuple[Support, int]], min_group: int) -> list[Su
     ]
     safe: list[int] = []
 
+    @cache
+    def isolates(tried: tuple[int, ...]) -> bool:
+        chosen, weighted = [sets[at] for at in tried], [weights[at] for at in tried]
+        return len(exposed_participants(chosen, min_group, participant_of, weighted)) > 0
+
     def gives_away(block: range) -> bool:
-        tried, weighted = [sets[at] for at in (*safe, *block)], [weights[at] for at in (*safe, *block)]
         if sides is None:
-            return len(exposed_participants(tried, min_group, participant_of, weighted)) > 0
+            return isolates((*safe, *block))
+        tried, weighted = [sets[at] for at in (*safe, *block)], [weights[at] for at in (*safe, *block)]
         attributes = {others[at][1] for at in block}
         hidden = [support for support, attribute in unanimous.items() if attribute in attributes]
         return tells_outcomes(tried, weighted, *(_without_exceptions(side, hidden) for side in sides))

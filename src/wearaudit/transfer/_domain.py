@@ -16,11 +16,11 @@ from wearaudit.stats import Statistic, assign_folds
 _FOLDS = 3
 _TRAINING_DAYS = 15_000
 _TREES: dict[str, Any] = {
-    "max_iter": 30,
-    "learning_rate": 0.2,
+    "max_iter": 20,
+    "learning_rate": 0.3,
     "max_leaf_nodes": 8,
     "min_samples_leaf": 40,
-    "max_bins": 63,
+    "max_bins": 31,
 }
 _PENALTY = 10.0
 _LEADING_AXES = 3

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
-from operator import attrgetter
 from typing import Any
 
 from wearaudit.cohort import GroupedCohort
@@ -36,7 +35,10 @@ def defence_rows(
     candidates = Candidates.of(study, sample)
     work = partial(_try, candidates, config, attackers, study.manifest.n_participants)
     plans = compared(plan, candidates.longest)
-    layouts = [list(alike) for _, alike in groupby(plans, key=attrgetter("layout"))]
+    # A plan that keeps readings is slow enough for a task of its own.
+    layouts = [
+        list(alike) for _, alike in groupby(plans, lambda each: each.name if each.intraday else each.layout)
+    ]
     return [row for rows in runner.map(work, layouts, title="Trying defences") for row in rows]
 
 

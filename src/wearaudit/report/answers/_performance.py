@@ -195,7 +195,8 @@ def _companion(row: Record, part: str, rows: Sequence[Record]) -> Record | None:
         "condition",
         *(("model", "variant") if part != "baseline" else ()),
     )
-    own = (one for one in rows if one["metric"] == f"{part}_{row['metric']}" and one["value"] is not None)
+    metric = f"{part}_{row['metric']}"
+    own = (one for one in rows if one["metric"] == metric and one["value"] is not None)
     return next((one for one in own if all(one[key] == row[key] for key in keys)), None)
 
 
