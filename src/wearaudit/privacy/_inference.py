@@ -1,6 +1,6 @@
 """Attributes and labels that the signals give away, even if the release leaves them out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.linalg import cho_factor, cho_solve
 
-from wearaudit._arrays import Floats, Indices, Matrix
+from wearaudit._arrays import Flags, Floats, Indices, Matrix
 from wearaudit.cohort import GroupedCohort
 from wearaudit.config import Config
 from wearaudit.execution import IN_TURN, Runner
@@ -49,17 +49,19 @@ def inference_rows(
         rows.append(row(found, n_participants=smaller, outside=told, attribute=attribute, group=group))
     for task in _secret_tasks(cohort, config):
         secret = _answers(task, recordings, cohort, config)
-        blocks, participant = means, everyone
+        blocks, usual, participant = means, means[:0], everyone
         if not task.per_participant:
             asked = np.flatnonzero(~np.isnan(secret))
             asked = np.sort(np.random.default_rng(config.seed).permutation(asked)[:_MOST_DAYS])
             secret, participant = secret[asked], recordings.participant[asked]
             # An attacker who holds the whole record sees each day against the person's usual one.
-            usual = [block[participant] for block in means]
-            blocks = [*usual, *(block[asked] - mean for block, mean in zip(days, usual, strict=True))]
+            blocks = [block[asked] - mean[participant] for block, mean in zip(days, means, strict=True)]
+            usual = means
         told = f"The signals give away {task.name}, even if the release leaves it out."
         note = "For telling values above the median from the others." if task.numeric else None
-        for _, found, smaller in _inferred(blocks, {task.name: secret}, participant, config.seed, runner):
+        for _, found, smaller in _inferred(
+            blocks, {task.name: secret}, participant, config.seed, runner, usual
+        ):
             rows.append(row(found, n_participants=smaller, note=note, outside=told, task=task.name))
     yield from rows
     if not rows:
@@ -117,8 +119,12 @@ def _inferred(
     participant: Indices,
     seed: int,
     runner: Runner = IN_TURN,
+    usual: Sequence[Matrix] = (),
 ) -> Iterator[tuple[Name, Statistic, int]]:
-    """Yield the secrets that enough people have and lack. One fit serves them all."""
+    """Yield the secrets that enough people have and lack. One fit serves them all.
+
+    The model reads the `blocks`, and the `usual` ones, which have a row for each participant.
+    """
     sizes = {
         name: min(count_participants(participant[each == side]) for side in (0, 1))
         for name, each in secrets.items()
@@ -127,11 +133,11 @@ def _inferred(
     if not names:
         return
     truth = np.column_stack([secrets[name] for name in names])
-    width = max(sum(block.shape[1] for block in blocks) // _COLUMNS_A_ROW, 1)
+    width = max(sum(block.shape[1] for block in (*blocks, *usual)) // _COLUMNS_A_ROW, 1)
     repeats = n_repeats(len(participant) * width)
     folds = repeated_folds(participant, _N_FOLDS, repeats, seed=seed)
     scores = cross_fit(
-        partial(_score_fold, blocks, truth, participant),
+        partial(_score_fold, blocks, usual, truth, participant),
         folds,
         seed=seed,
         runner=runner,
@@ -143,10 +149,21 @@ def _inferred(
         yield name, across_repeats(aurocs), sizes[name]
 
 
-def _score_fold(blocks: list[Matrix], truth: Floats, participant: Indices, split: FoldSplit) -> Floats:
-    scaled = [Standardiser.fit(block[split.train])(block, clip=3) for block in blocks]
-    # Each track weighs the same, however many columns it has.
-    inputs = np.hstack([block / max(block.shape[1], 1) ** 0.5 for block in scaled])
+def _scaled(blocks: Sequence[Matrix], taught: Flags | Indices) -> Matrix:
+    """Standardise as some rows dictate. Each track weighs the same, however many columns it has."""
+    scaled = [Standardiser.fit(block[taught])(block, clip=3) for block in blocks]
+    return np.hstack([block / max(block.shape[1], 1) ** 0.5 for block in scaled])
+
+
+def _score_fold(
+    blocks: Sequence[Matrix], usual: Sequence[Matrix], truth: Floats, participant: Indices, split: FoldSplit
+) -> Floats:
+    inputs = _scaled(blocks, split.train)
+    if usual:
+        trainers = np.unique(participant[split.train])
+        own = _scaled(usual, trainers)
+        # A ridge model lies in the span of its training rows, which few people make narrow.
+        inputs = np.hstack([(own @ np.linalg.qr(own[trainers].T)[0])[participant], inputs])
     if not inputs.size:
         return np.zeros_like(truth[split.test])
     # An unknown answer is given the mean, where it pulls on no coefficient.

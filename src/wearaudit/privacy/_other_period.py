@@ -46,6 +46,8 @@ from wearaudit.stats import sample_participants
 _PAIRED_PARTICIPANTS = 200
 _PAIRED_DAYS = 800
 _PAIRED_DAILY_VALUES = 400
+# The threshold of an open set lies in the tail of the scores, which takes more people to find.
+_PARTICIPANTS_FOR_A_TAIL = 100
 
 
 class FoldTask(NamedTuple):
@@ -90,8 +92,8 @@ def attack_fold(
     recordings = recordings.only(task.signal, min_days=settings.min_days)
     held = held_out_folds(recordings, config.seed)[task.fold]
     trained = train_without(recordings, held, attackers, seed=config.seed, epochs=task.epochs)
-    if not task.rivals:
-        trained = replace(trained, n_splits=trained.n_splits_enough)
+    n_splits = trained.n_splits_for(_PARTICIPANTS_FOR_A_TAIL) if task.rivals else trained.n_splits_for()
+    trained = replace(trained, n_splits=n_splits)
     recordings, best = trained.recordings, trained.best
     names = [*trained.attackers] if task.rivals else [attacker.name for attacker in attackers]
     labels = {BEST: best} | {name: name for name in names}
@@ -151,7 +153,7 @@ def pair_outcomes(
     wanted[BEST, TWO_DAYS_ALONE] = labels[BEST], False
     distinct = set(wanted.values())
     test = _scored(trained, trained.scorers, days, held, distinct)
-    splits = trained.calibration_splits[: trained.n_splits_enough]
+    splits = trained.calibration_splits[: trained.n_splits_for()]
     calibration = [_scored(trained, split.scorers, days, split.held_out, distinct) for split in splits]
     everyone = np.ones_like(held)
     outcomes = {

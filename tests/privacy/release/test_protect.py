@@ -300,6 +300,17 @@ def test_a_change_of_the_clocks_leaves_no_mark(start, offsets):
     )
 
 
+@pytest.mark.parametrize(("absent", "n_days"), [([2], 14), ([14], 21), ([2, 14], 21), ([], 21)])
+def test_a_skipped_hour_is_cut_out_even_among_a_night_s_zeros(absent, n_days):
+    time = pl.datetime_range(pl.datetime(2024, 3, 7), pl.datetime(2024, 3, 28), "1h", closed="left")
+    readings = pl.select(participant=pl.lit("a"), time=time, value=500 * (time.dt.hour() > 6))
+    gap = (pl.col("time").dt.day() == 10) & pl.col("time").dt.hour().is_in(absent)
+    _, daily = defended(
+        build_cohort([Piece("intraday", readings.filter(~gap), "steps")], name="clocks"), resolution="hour"
+    )
+    assert daily.height == n_days
+
+
 def test_attributes_do_not_disclose_a_label_that_all_their_holders_share():
     study = wearaudit.simulate(participants=60, days=4, resolution="day", signals=["steps"])
     site = pl.Series("site", ["ward"] * 8 + ["north", "south"] * 26)

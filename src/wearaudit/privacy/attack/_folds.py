@@ -58,7 +58,7 @@ def held_out_scores(
     gallery, folds = recordings.take(recordings.earlier), []
     for held in held_out_folds(recordings, seed):
         trained = train(recordings, ~held, training_days, attackers, seed=seed)
-        trained = replace(trained, n_splits=trained.n_splits_enough)
+        trained = replace(trained, n_splits=trained.n_splits_for())
         attacker = trained.fitted(trained.best)
         later = recordings.take(held[recordings.participant] & ~recordings.earlier)
         embedded, templates = attacker.embed(later), attacker.templates(gallery)

@@ -69,10 +69,9 @@ class TrainedAttackers:
     attackers: dict[str, Attacker]
     n_splits: int = _INNER_FOLDS
 
-    @property
-    def n_splits_enough(self) -> int:
-        """The fewest splits that hold out enough people to weigh scorers, or to set one threshold."""
-        return math.ceil(_PARTICIPANTS_TO_CALIBRATE / max(int((self.inner == 0).sum()), 1))
+    def n_splits_for(self, n_participants: int = _PARTICIPANTS_TO_CALIBRATE) -> int:
+        """Return the fewest splits that hold out so many people: by default enough to weigh scorers."""
+        return min(math.ceil(n_participants / max(int((self.inner == 0).sum()), 1)), _INNER_FOLDS)
 
     def parts(self, name: str) -> list[TrackMethod]:
         """Return the track and method of each of an attacker's scorers."""

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from wearaudit.cohort import DAY_KEYS, SIGNALS, Bucket, Piece, Readings, without_calendar
+from wearaudit.features import day_grid
 from wearaudit.privacy.release._noise import Sampler, add_noise
 from wearaudit.privacy.release._plan import ReleasePlan
 from wearaudit.privacy.release._secret import Secret
@@ -43,15 +45,21 @@ def clock_changes(bucket: Bucket, plan: ReleasePlan) -> pl.DataFrame:
             seasonal = time.dt.month().is_in([3, 4, 9, 10, 11]) & ~hour.is_between(5, 21) & calendar
             changed = readings.filter(follows, pl.col("utc_offset").diff() != 0)
             found.append(changed.select("participant", day, seasonal=seasonal))
-        else:
-            # The sign is then a Sunday in spring, in either hemisphere, that lacks one hour of the night.
-            sundays = bucket.intraday(signal, ["participant", "time"]).filter(
-                (time.dt.weekday() == 7) & calendar
-            )
-            spring = sundays.filter(time.dt.month().is_in([3, 4, 9, 10])).group_by("participant", day)
-            hours = spring.agg(day_hours=hour.n_unique(), night=hour.filter(hour < 4).n_unique())
-            found.append(hours.filter(day_hours=23, night=3).select(*DAY_KEYS, seasonal=True))
+        elif calendar:
+            found.append(_short_sundays(bucket, signal).with_columns(seasonal=True))
     return pl.concat(found)
+
+
+def _short_sundays(bucket: Bucket, signal: str) -> pl.DataFrame:
+    """Return the Sundays of spring, in either hemisphere, that lack one hour of the night and no other."""
+    date = pl.col("day").cast(pl.Date).dt
+    sundays = bucket.wear().select(DAY_KEYS).filter(date.weekday() == 7, date.month().is_in([3, 4, 9, 10]))
+    if sundays.is_empty():
+        return sundays
+    days, hours = day_grid(bucket, signal, seconds=3600)
+    absent = np.isnan(hours)
+    short = days.filter((absent.sum(axis=1) == 1) & absent[:, :4].any(axis=1))
+    return short.join(sundays, DAY_KEYS, "semi")
 
 
 def _weeks_cut(table: pl.DataFrame, day: pl.Expr, changes: pl.DataFrame) -> pl.Series:
