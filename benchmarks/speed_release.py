@@ -65,9 +65,11 @@ def with_attributes(folder, n_attributes, n_participants=200, n_days=30):
 
 def command(name, against, inputs):
     """Return the words of a piece of work. Simulated cohorts are the earlier release's, which both read."""
+    if name.endswith("-once"):
+        return [*command(name.removesuffix("-once"), against, inputs), "--config", "{once}"]
     kind, _, size = name.partition("-")
     if kind in STUDIES:
-        return [*AUDIT, *STUDIES[kind], *(["--config", "{once}"] if size == "once" else [])]
+        return [*AUDIT, *STUDIES[kind]]
     if kind == "attributes":
         return [*AUDIT, "--only", "privacy", with_attributes(inputs / name, int(size))]
     if kind == "studies":
@@ -107,7 +109,7 @@ if __name__ == "__main__":
     everything = [
         *("inspect", "init", "protect", "demo"),
         *(f"{study}{once}" for study in STUDIES for once in ("", "-once")),
-        *("attributes-30", "attributes-300", "studies-3", "studies-10", "minutes-13735"),
+        *("attributes-30", "attributes-300", "studies-3", "studies-10", "studies-10-once", "minutes-13735"),
     ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", type=Path, default=OURS, help="The src folder of the earlier release.")
