@@ -113,7 +113,9 @@ def inspect(cohort: Any, *, config: ConfigLike = None, **reading: Unpack[Reading
     """
     settings = load_config(config)
     study = read(cohort, **reading)
-    counts = pl.concat(Runner().map(partial(_count, rules=settings.wear), study.buckets, title="Counting"))
+    counts = pl.concat(
+        Runner().map(partial(_count, rules=settings.wear), study.joined_buckets, title="Counting")
+    )
     seconds = pl.col("signal").replace_strict(study.intraday_signals, default=None, return_dtype=pl.Int64)
     return Inspection(
         study.describe(),

@@ -104,7 +104,9 @@ def _gather(
     read = partial(
         _of_bucket, problem=problem, participants=pl.Series(participants), readable=readable, rules=rules
     )
-    parts, inputs = zip(*runner.map(read, cohort.buckets, title="Reading the models' inputs"), strict=True)
+    parts, inputs = zip(
+        *runner.map(read, cohort.joined_buckets, title="Reading the models' inputs"), strict=True
+    )
     rows = pl.concat(parts, rechunk=True)
     if not readable:
         return rows, None

@@ -74,5 +74,5 @@ class Problem:
 def _is_sparse(cohort: Cohort, task: Task, rules: WearRules) -> bool:
     if not task.numeric or task.per_participant or task.is_recorded:
         return False
-    n_answers = sum(task.outcomes(bucket, rules).height for bucket in cohort.buckets)
+    n_answers = sum(task.outcomes(bucket, rules).height for bucket in cohort.joined_buckets)
     return n_answers < _SPARSE_SHARE * cohort.manifest.n_days

@@ -66,7 +66,7 @@ def main_signal(signals: Sequence[str]) -> str | None:
 def summarise_wear(cohort: Cohort, problem: Problem | None, rules: WearRules, runner: Runner) -> WearSummary:
     """Summarise every participant."""
     parts = runner.map(
-        partial(_of_bucket, problem=problem, rules=rules), cohort.buckets, title="Summarising wear"
+        partial(_of_bucket, problem=problem, rules=rules), cohort.joined_buckets, title="Summarising wear"
     )
     return WearSummary(*(pl.concat(frames, rechunk=True) for frames in zip(*parts, strict=True)))
 
@@ -116,7 +116,9 @@ def _of_bucket(bucket: Bucket, *, problem: Problem | None, rules: WearRules) -> 
         ),
         pl.DataFrame({name: total(wearer, values) for name, values in hours.items()}),
         pl.DataFrame({name: total(wearer, values > 0) for name, values in hours.items()}),
-        _sources(bucket, main_signal(bucket.manifest.sourced_signals)),
+        pl.concat(
+            _sources(stored, main_signal(bucket.manifest.sourced_signals)) for stored in bucket.split()
+        ),
     )
 
 

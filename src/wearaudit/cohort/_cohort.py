@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from wearaudit._folders import StrPath, locked, staged, writing
 from wearaudit._lazy import cached_property
 from wearaudit.cohort._account import FileAccount
-from wearaudit.cohort._bucket import Bucket
+from wearaudit.cohort._bucket import Bucket, Selection
 from wearaudit.cohort._build import CohortFacts, write_cohort
 from wearaudit.cohort._manifest import Manifest, ReleaseRecord
 from wearaudit.cohort._parts import Dropped, Extra, Identifier, Note, Part, Piece
@@ -19,6 +19,8 @@ from wearaudit.cohort._store import ACCOUNT, COHORT_FILES, Checksums, Store, buc
 from wearaudit.cohort._withdrawals import remembered, without_participants
 
 BUCKET_ROWS = 1_000_000
+# Joining stops at enough days to outweigh a step's fixed costs, and leaves tasks for many workers.
+_MOST_JOINED, _ENOUGH_DAYS, _FEWEST_TASKS = 8, 4000, 16
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,8 +33,8 @@ class Cohort:
     store: Store
     manifest: Manifest
     checksums: Checksums
-    #: In a `subset`, the participants of each bucket that has any. None stands for all of a bucket.
-    selection: dict[int, tuple[str, ...] | None] | None = field(default=None, kw_only=True)
+    #: In a `subset`, the buckets that hold any of its participants.
+    selection: Selection | None = field(default=None, kw_only=True)
 
     def __repr__(self) -> str:
         facts = self.manifest
@@ -122,15 +124,24 @@ class Cohort:
     @property
     def buckets(self) -> list[Bucket]:
         """Ranges of whole participants, in sorted order. There is at least one."""
-        selection = self.selection or dict.fromkeys(range(self.manifest.n_buckets))
-        return [self._bucket(index, participants) for index, participants in selection.items()]
+        return [self._bucket(dict([entry])) for entry in self._selected]
 
-    def _bucket(self, index: int, participants: tuple[str, ...] | None) -> Bucket:
+    @property
+    def joined_buckets(self) -> list[Bucket]:
+        """`buckets`, several as one where each holds few days, for steps that hold no readings for long."""
+        entries = self._selected
+        enough = _ENOUGH_DAYS * len(entries) // max(self.manifest.n_days, 1)
+        size = max(min(enough, _MOST_JOINED, len(entries) // _FEWEST_TASKS), 1)
+        return [self._bucket(dict(entries[start : start + size])) for start in range(0, len(entries), size)]
+
+    @property
+    def _selected(self) -> list[tuple[int, tuple[str, ...] | None]]:
+        return list((self.selection or dict.fromkeys(range(self.manifest.n_buckets))).items())
+
+    def _bucket(self, selection: Selection) -> Bucket:
         # A bucket travels to a worker with each task, so it carries no checksums but its own.
-        files = bucket_files(index, len(self.intraday_signals))
-        return Bucket(
-            self.store, self.manifest, index, {file: self.checksums[file] for file in files}, participants
-        )
+        files = [file for index in selection for file in bucket_files(index, len(self.intraday_signals))]
+        return Bucket(self.store, self.manifest, selection, {file: self.checksums[file] for file in files})
 
     def subset(self, participants: Iterable[str]) -> Self:
         """Return a view of some of the participants, without copying their data. Unknown ones are ignored.
@@ -144,10 +155,10 @@ class Cohort:
         wanted = set(participants)
         selection: dict[int, tuple[str, ...] | None] = {}
         everyone: list[str] = []
-        for bucket in self.buckets:
+        for (index, before), bucket in zip(self._selected, self.buckets, strict=True):
             held = bucket.participants()["participant"].to_list()
             if kept := [participant for participant in held if participant in wanted]:
-                selection[bucket.index] = bucket.subset if kept == held else tuple(kept)
+                selection[index] = before if kept == held else tuple(kept)
                 everyone += kept
         if len(everyone) == self.manifest.n_participants:
             return self

@@ -64,7 +64,9 @@ def _days(cohort: Cohort, runner: Runner) -> tuple[pl.DataFrame, Codes]:
         if facts.n_days <= _MOST_DAYS
         else max(_MOST_DAYS // facts.n_participants, _FEWEST_DAYS_EACH)
     )
-    read = runner.map(partial(_first_days, most), cohort.buckets, title="Seeking people recorded twice")
+    read = runner.map(
+        partial(_first_days, most), cohort.joined_buckets, title="Seeking people recorded twice"
+    )
     participants = cohort.participants["participant"]
     code = pl.col("participant").cast(pl.Enum(participants)).to_physical().cast(pl.Int64)
     days, counts = (pl.concat(frames).with_columns(code) for frames in zip(*read, strict=True))

@@ -1,5 +1,6 @@
 """Sums of sorted readings over slots of clock time: the one kernel behind every summary of intraday data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,6 +77,19 @@ class Readings:
             *(runs or participant_runs(frame)),
             frame["time"].to_physical().to_numpy(),
             frame["value"].to_numpy(),
+        )
+
+    @classmethod
+    def concat(cls, parts: Sequence["Readings"]) -> "Readings":
+        """Join the readings of successive ranges of participants."""
+        if len(parts) == 1:
+            return parts[0]
+        starts = np.cumsum([0, *(part.values.size for part in parts[:-1])])
+        return cls(
+            pl.concat([part.participants for part in parts]),
+            np.concatenate([part.first_rows + start for part, start in zip(parts, starts, strict=True)]),
+            np.concatenate([part.milliseconds for part in parts]),
+            np.concatenate([part.values for part in parts]),
         )
 
     def among(self, participants: pl.Series) -> "Readings":

@@ -24,10 +24,14 @@ def day_grid(bucket: Bucket, signal: str, *, seconds: int, participants: pl.Seri
     participants
         The participants to keep, if not all.
     """
-    readings = bucket.readings(signal)
-    return grid_of(
-        readings if participants is None else readings.among(participants), bucket.signal(signal), seconds
-    )
+    grids = []
+    # One stored bucket's readings at a time stay in the processor's cache.
+    for stored in bucket.split():
+        readings = stored.readings(signal)
+        readings = readings if participants is None else readings.among(participants)
+        grids.append(grid_of(readings, bucket.signal(signal), seconds))
+    days, values = zip(*grids, strict=True)
+    return DayGrid(pl.concat(days, rechunk=True), np.concatenate(values)) if grids[1:] else grids[0]
 
 
 def grid_of(readings: Readings, signal: Signal, seconds: int) -> DayGrid:

@@ -16,7 +16,7 @@ from wearaudit.features import Task, find_task
 from wearaudit.groups import POOLED, UNKNOWN, called, in_display_order
 from wearaudit.models import FoldSplit, cross_fit, n_repeats, repeated_folds
 from wearaudit.performance import count_participants
-from wearaudit.privacy.attack import Recordings, Standardiser, buckets_with, participant_means
+from wearaudit.privacy.attack import Recordings, Standardiser, participant_means
 from wearaudit.stats import Band, Row, Skipped, Statistic, across_repeats, assign_folds, auroc, estimate
 
 Name = TypeVar("Name")
@@ -98,7 +98,7 @@ def _answers(task: Task, recordings: Recordings, cohort: GroupedCohort, config: 
     if not task.per_participant:
         rows = rows[recordings.participant].with_columns(day=recordings.day)
     outcomes = pl.concat(
-        task.outcomes(bucket, config.wear) for bucket in buckets_with(cohort, recordings.participants)
+        task.outcomes(bucket, config.wear) for bucket in cohort.subset(recordings.participants).joined_buckets
     )
     answers = rows.join(outcomes, on=rows.columns, how="left", maintain_order="left")["outcome"]
     if task.numeric and answers.count():

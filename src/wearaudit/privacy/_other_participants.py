@@ -1,16 +1,13 @@
 """Seeking the sample's probes among the rest of a large cohort, a few buckets at a time."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from wearaudit._arrays import Indices
-from wearaudit.cohort import Bucket, Cohort
+from wearaudit.cohort import Bucket
 from wearaudit.config import Config
 from wearaudit.privacy._other_period import FoldProbes
 from wearaudit.privacy._outcome import BEST, AttackOutcome
@@ -18,15 +15,10 @@ from wearaudit.privacy._same_period import SlidingSearch
 from wearaudit.privacy.attack import (
     Recordings,
     Signals,
-    buckets_with,
-    concatenate,
     count_rivals,
     read_recordings,
     window_means,
 )
-
-# Every batch passes over all the probes, which costs as much as reading a dozen people.
-_PARTICIPANTS_A_BATCH, _MOST_BUCKETS = 60, 6
 
 
 class Rivals(NamedTuple):
@@ -40,30 +32,21 @@ class Rivals(NamedTuple):
 class OtherParticipants:
     """The people outside the sample, who only ever stand in the gallery."""
 
-    participants: pl.Series
     signals: Signals
     config: Config
     searches: Sequence[FoldProbes]
     sliding: SlidingSearch
 
-    def batches(self, cohort: Cohort) -> list[list[Bucket]]:
-        """Return the buckets that hold them, several together where each holds few."""
-        buckets = buckets_with(cohort, self.participants)
-        size = min(math.ceil(_PARTICIPANTS_A_BATCH * len(buckets) / len(self.participants)), _MOST_BUCKETS)
-        return [buckets[start : start + size] for start in range(0, len(buckets), size)]
-
-    def rivals(self, buckets: Sequence[Bucket]) -> tuple[Rivals, Rivals]:
-        """Count some buckets' rivals in another period, and in the same."""
+    def rivals(self, bucket: Bucket) -> tuple[Rivals, Rivals]:
+        """Count a bucket's rivals in another period, and in the same."""
         settings, signal = self.config.privacy, self.signals.sets[-1]
-        read = partial(
-            read_recordings,
-            signals=self.signals,
-            rules=self.config.wear,
-            participants=self.participants,
+        recordings = read_recordings(
+            bucket,
+            self.signals,
+            self.config.wear,
             max_days=settings.max_days,
             described="earlier" if self.searches else "none",
         )
-        recordings = concatenate([read(bucket) for bucket in buckets])
         eligible = recordings.only(signal, min_days=settings.min_days)
         return self._other_period(eligible.take(eligible.earlier)), self._same_period(recordings.only(signal))
 

@@ -95,9 +95,9 @@ def _attacks(
     gallery = sample_participants(cohort.participants["participant"], settings.max_gallery, seed=config.seed)
     rest = gallery.filter(~gallery.is_in(sample.implode()))
     if rest.len() and everything in same_period:
-        outside_sample = OtherParticipants(rest, signals, config, searches, slides[everything][1])
+        outside_sample = OtherParticipants(signals, config, searches, slides[everything][1])
         rivals = runner.map(
-            outside_sample.rivals, outside_sample.batches(cohort), title="Searching the whole release"
+            outside_sample.rivals, cohort.subset(rest).joined_buckets, title="Searching the whole release"
         )
         same_period[everything] = among_all(same_period[everything], [same for _, same in rivals])
         if everything in others:

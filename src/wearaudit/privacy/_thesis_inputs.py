@@ -10,7 +10,7 @@ from wearaudit._arrays import Flags, Indices
 from wearaudit.cohort import DAY_KEYS, DAY_SECONDS, Bucket, Cohort
 from wearaudit.config import Config
 from wearaudit.features import day_grid, valid_days
-from wearaudit.privacy.attack import buckets_with, places
+from wearaudit.privacy.attack import places
 from wearaudit.stats import participant_codes, sample_participants
 
 _MINUTE = 60
@@ -35,7 +35,7 @@ def read_chunks(cohort: Cohort, signal: str, config: Config) -> Chunks | None:
         return None
     starts = starts.filter(pl.col("participant").is_in(participants.implode()))
     prepare = heart_rate_days if signal == "heart_rate" else step_weeks
-    values = [prepare(bucket, starts, settings.seconds) for bucket in buckets_with(cohort, participants)]
+    values = [prepare(bucket, starts, settings.seconds) for bucket in cohort.subset(participants).buckets]
     participant = participant_codes(starts["participant"])
     return Chunks(
         starts.select(DAY_KEYS),

@@ -46,7 +46,7 @@ def comparison_rows(cohorts: Sequence[GroupedCohort], config: Config, runner: Ru
                 for name, participants in members.items()
             ]
         reduce = partial(summarise, model_signals(cohort, config), config)
-        summaries = runner.map(reduce, cohort.buckets, title=f"Profiling {cohort.name}")
+        summaries = runner.map(reduce, cohort.joined_buckets, title=f"Profiling {cohort.name}")
         for key in summaries[0].means:
             yield from profile_rows(
                 *key, np.vstack([each.means[key] for each in summaries]), sets, cohort.name

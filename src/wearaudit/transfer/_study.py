@@ -135,7 +135,7 @@ def _load(
     codes = participants.select("participant", code=pl.int_range(pl.len(), dtype=pl.Int32) + first_code)
     signals = model_signals(cohort, config)
     read = partial(_read, codes, signals, tasks, summarised, config)
-    parts = runner.map(read, cohort.buckets, title=f"Reading {cohort.name}")
+    parts = runner.map(read, cohort.joined_buckets, title=f"Reading {cohort.name}")
     days, records = (pl.concat(frames, rechunk=True) for frames in zip(*parts, strict=True))
     widest = Baseline(
         max((settings.window, *settings.search_windows)), max((settings.offset, *settings.search_offsets))

@@ -42,7 +42,7 @@ def wear_columns(
         rows = rows.with_columns(absent.to_series().alias("missing features"))
     if study is None:
         return rows
-    days = pl.concat(Runner().map(_wear_by_day, study.buckets))
+    days = pl.concat(Runner().map(_wear_by_day, study.joined_buckets))
     participants = days.group_by("participant").agg(pl.exclude("day").mean(), pl.len().alias("days recorded"))
     keys = pl.DataFrame({"participant": checked.participants.gather(checked.participant)})
     joined = keys.join(participants, on="participant", how="left", maintain_order="left").drop("participant")

@@ -22,7 +22,6 @@ from wearaudit.privacy.attack._ranks import Ranks, count_rivals, over_participan
 from wearaudit.privacy.attack._reading import (
     Signals,
     bin_seconds,
-    buckets_with,
     check_linkage,
     intraday_track,
     participants_who_fit,
@@ -68,7 +67,6 @@ __all__ = [
     "TrainedAttackers",
     "WhitenedCosine",
     "bin_seconds",
-    "buckets_with",
     "check_linkage",
     "checked_attackers",
     "concatenate",

@@ -227,15 +227,8 @@ def read_sample(
         read_recordings,
         signals=signals,
         rules=config.wear,
-        participants=participants,
         max_days=config.privacy.max_days,
         described=described,
     )
-    buckets = buckets_with(cohort, participants) or cohort.buckets[:1]
+    buckets = cohort.subset(participants).joined_buckets
     return concatenate(runner.map(read, buckets, title="Describing days"))
-
-
-def buckets_with(cohort: Cohort, participants: pl.Series) -> list[Bucket]:
-    """Return the buckets that hold any of the people."""
-    wanted = participants.implode()
-    return [bucket for bucket in cohort.buckets if bucket.participants()["participant"].is_in(wanted).any()]

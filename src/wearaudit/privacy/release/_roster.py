@@ -102,7 +102,7 @@ def _by_participant(
     cohort: Cohort, table: Callable[[Bucket], pl.DataFrame], summary: pl.Expr, runner: Runner
 ) -> pl.DataFrame:
     step = partial(_summarised, table, summary)
-    return pl.concat(runner.map(step, cohort.buckets, title="Summarising participants"))
+    return pl.concat(runner.map(step, cohort.joined_buckets, title="Summarising participants"))
 
 
 def _summarised(table: Callable[[Bucket], pl.DataFrame], summary: pl.Expr, bucket: Bucket) -> pl.DataFrame:

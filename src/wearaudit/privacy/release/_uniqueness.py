@@ -32,7 +32,9 @@ def uniqueness_rows(cohort: Cohort, config: Config, runner: Runner) -> Iterator[
         yield Skipped(SECTION, "The study has no attributes.", remedy, cohort.name)
     if plan.core:
         grains = {name: plan.grain(name) for name in plan.core}
-        usual = pl.concat(runner.map(partial(_usual, grains), cohort.buckets, title="Counting unique people"))
+        usual = pl.concat(
+            runner.map(partial(_usual, grains), cohort.joined_buckets, title="Counting unique people")
+        )
         levels = usual.drop("participant").get_columns()
         views |= {"usual signals": levels} | {
             f"{name}, with usual signals": [*columns, *levels] for name, columns in views.items()
