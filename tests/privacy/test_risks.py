@@ -172,6 +172,17 @@ def test_a_days_label_is_inferred_only_where_it_moves_the_signal(seed):
     assert one(inferred, task="unrelated")["value"] == pytest.approx(0.5, abs=0.07)
 
 
+def test_inference_is_repeated_as_often_as_the_settings_say():
+    cohort = study(60 + 5 * noise(30, 1) + noise(30, 16, seed=1), {"sex": ["female", "male"] * 15})
+
+    def inferred(repeats):
+        config = load_config({"repeats": repeats, "privacy": {"siamese": False, "probe_days": [1]}})
+        rows = [row for row in privacy.risks(cohort, config, Runner()) if isinstance(row, Estimate)]
+        return one(tabulate(rows), metric="inference_auroc")["value"]
+
+    assert inferred(None) == inferred(3) != inferred(1)
+
+
 def test_subtracting_groups_from_each_other_or_from_everyone_isolates_nobody():
     people = {"sex": [None, *["female", "male"] * 15][:30], "arm": [*["a"] * 14, *["b"] * 14, None, None]}
     table = audit(study(60 + 5 * noise(30, 1) + noise(30, 16, seed=1), people), probe_days=[1])[0]

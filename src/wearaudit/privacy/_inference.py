@@ -43,8 +43,8 @@ def inference_rows(
         for attribute, labels in cohort.labels_of(recordings.participants).items()
         for group, member in _memberships(labels).items()
     }
-    rows = []
-    for (attribute, group), found, smaller in _inferred(means, secrets, everyone, config.seed):
+    rows, infer = [], partial(_inferred, seed=config.seed, repeats=config.repeats)
+    for (attribute, group), found, smaller in infer(means, secrets, everyone):
         told = f"The signals tell who is in '{called(attribute, group)}', even if the release does not say."
         rows.append(row(found, n_participants=smaller, outside=told, attribute=attribute, group=group))
     for task in _secret_tasks(cohort, config):
@@ -59,9 +59,7 @@ def inference_rows(
             usual = means
         told = f"The signals give away {task.name}, even if the release leaves it out."
         note = "For telling values above the median from the others." if task.numeric else None
-        for _, found, smaller in _inferred(
-            blocks, {task.name: secret}, participant, config.seed, runner, usual
-        ):
+        for _, found, smaller in infer(blocks, {task.name: secret}, participant, runner=runner, usual=usual):
             rows.append(row(found, n_participants=smaller, note=note, outside=told, task=task.name))
     yield from rows
     if not rows:
@@ -73,7 +71,7 @@ def group_inference(
     blocks: list[Matrix], labels: pl.Series, participant: Indices, seed: int
 ) -> Iterator[tuple[str, Statistic, int]]:
     """Yield each group, the AUROC of telling its rows from the rest, and the people on the smaller side."""
-    return _inferred(blocks, _memberships(labels), participant, seed)
+    return _inferred(blocks, _memberships(labels), participant, seed=seed)
 
 
 def _memberships(labels: pl.Series) -> dict[str, Floats]:
@@ -117,7 +115,9 @@ def _inferred(
     blocks: list[Matrix],
     secrets: Mapping[Name, Floats],
     participant: Indices,
+    *,
     seed: int,
+    repeats: int | None = None,
     runner: Runner = IN_TURN,
     usual: Sequence[Matrix] = (),
 ) -> Iterator[tuple[Name, Statistic, int]]:
@@ -134,7 +134,7 @@ def _inferred(
         return
     truth = np.column_stack([secrets[name] for name in names])
     width = max(sum(block.shape[1] for block in (*blocks, *usual)) // _COLUMNS_A_ROW, 1)
-    repeats = n_repeats(len(participant) * width)
+    repeats = repeats or n_repeats(len(participant) * width)
     folds = repeated_folds(participant, _N_FOLDS, repeats, seed=seed)
     scores = cross_fit(
         partial(_score_fold, blocks, usual, truth, participant),
