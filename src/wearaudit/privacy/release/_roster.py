@@ -1,7 +1,7 @@
 """Who is in a release, and how each of them is described."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -15,6 +15,7 @@ from wearaudit.cohort import RECORDED_TWICE, Bucket, Cohort, GroupedCohort
 from wearaudit.execution import IN_TURN, Runner
 from wearaudit.groups import POOLED, UNKNOWN
 from wearaudit.privacy.release._anonymity import k_anonymous
+from wearaudit.privacy.release._by_participant import by_participant
 from wearaudit.privacy.release._defences import releasable_days, run_starts
 from wearaudit.privacy.release._plan import ReleasePlan
 
@@ -81,7 +82,7 @@ class Candidates:
     def _counts(self) -> pl.DataFrame:
         """How many days, and how many values of every signal, each participant has."""
         counted = pl.selectors.by_name("day", *self.cohort.daily_signals).count()
-        return _by_participant(self.cohort, Bucket.daily, counted, self.runner)
+        return by_participant(self.cohort, Bucket.daily, counted, self.runner)
 
     @property
     def longest(self) -> int:
@@ -98,21 +99,10 @@ class Candidates:
         return self.participants.search_sorted(participants).to_numpy().astype(np.intp)
 
 
-def _by_participant(
-    cohort: Cohort, table: Callable[[Bucket], pl.DataFrame], summary: pl.Expr, runner: Runner
-) -> pl.DataFrame:
-    step = partial(_summarised, table, summary)
-    return pl.concat(runner.map(step, cohort.joined_buckets, title="Summarising participants"))
-
-
-def _summarised(table: Callable[[Bucket], pl.DataFrame], summary: pl.Expr, bucket: Bucket) -> pl.DataFrame:
-    return table(bucket).group_by("participant").agg(summary)
-
-
 def signal_means(cohort: Cohort, participants: pl.Series, runner: Runner = IN_TURN) -> dict[str, Floats]:
     """Return the mean of every daily signal for each of `participants`, or NaN."""
     signals = pl.selectors.by_name(cohort.daily_signals)
-    means = _by_participant(cohort, Bucket.daily, signals.mean(), runner)
+    means = by_participant(cohort, Bucket.daily, signals.mean(), runner)
     means = participants.to_frame("participant").join(means, "participant", "left", maintain_order="left")
     return {name: means[name].cast(pl.Float64).to_numpy() for name in cohort.daily_signals}
 
@@ -168,7 +158,7 @@ def _highest_answers(
     if not labels:
         return []
     highest = pl.selectors.by_name(labels).max()
-    table = _by_participant(candidates.cohort, Bucket.labels, highest, candidates.runner)
+    table = by_participant(candidates.cohort, Bucket.labels, highest, candidates.runner)
     table = participants.select("participant").join(table, "participant", "left", maintain_order="left")
     return table.drop("participant").get_columns()
 

@@ -10,6 +10,7 @@ from wearaudit.config import Config
 from wearaudit.execution import Runner
 from wearaudit.groups import groups_of
 from wearaudit.privacy.release._anonymity import class_sizes
+from wearaudit.privacy.release._by_participant import by_participant
 from wearaudit.privacy.release._plan import ReleasePlan
 from wearaudit.stats import Estimate, Row, Skipped
 
@@ -31,11 +32,7 @@ def uniqueness_rows(cohort: Cohort, config: Config, runner: Runner) -> Iterator[
         remedy = "Add a participants table with the attributes that you mean to release."
         yield Skipped(SECTION, "The study has no attributes.", remedy, cohort.name)
     if plan.core:
-        grains = {name: plan.grain(name) for name in plan.core}
-        usual = pl.concat(
-            runner.map(partial(_usual, grains), cohort.joined_buckets, title="Counting unique people")
-        )
-        levels = usual.drop("participant").get_columns()
+        levels = _usual(cohort, plan, runner)
         views |= {"usual signals": levels} | {
             f"{name}, with usual signals": [*columns, *levels] for name, columns in views.items()
         }
@@ -49,15 +46,10 @@ def uniqueness_rows(cohort: Cohort, config: Config, runner: Runner) -> Iterator[
         yield row("rare_share", (sizes < k).mean(), note=f"Fewer than {k} people have the same {known}.")
 
 
-def _usual(grains: dict[str, float], bucket: Bucket) -> pl.DataFrame:
+def _usual(cohort: Cohort, plan: ReleasePlan, runner: Runner) -> list[pl.Series]:
     """Return each person's mean of each signal, to the nearest grain."""
-    means = (
-        bucket.daily()
-        .group_by("participant")
-        .agg((pl.col(name).mean() / grain).round() for name, grain in grains.items())
-    )
-    return (
-        bucket.participants()
-        .select("participant")
-        .join(means, on="participant", how="left", maintain_order="left")
-    )
+    rounded = [(pl.col(name).mean() / plan.grain(name)).round() for name in plan.core]
+    means = by_participant(cohort, Bucket.daily, rounded, runner, title="Counting unique people")
+    everyone = cohort.participants.select("participant")
+    means = everyone.join(means, on="participant", how="left", maintain_order="left")
+    return means.drop("participant").get_columns()
