@@ -116,9 +116,7 @@ def _of_bucket(bucket: Bucket, *, problem: Problem | None, rules: WearRules) -> 
         ),
         pl.DataFrame({name: total(wearer, values) for name, values in hours.items()}),
         pl.DataFrame({name: total(wearer, values > 0) for name, values in hours.items()}),
-        pl.concat(
-            _sources(stored, main_signal(bucket.manifest.sourced_signals)) for stored in bucket.split()
-        ),
+        _sources(bucket, main_signal(bucket.manifest.sourced_signals)),
     )
 
 
@@ -126,6 +124,7 @@ def _sources(bucket: Bucket, signal: str | None) -> pl.DataFrame:
     schema = pl.Schema({"participant": pl.String(), "source": pl.String(), "readings": pl.UInt32()})
     if signal is None:
         return pl.DataFrame(schema=schema)
-    readings = bucket.intraday(signal, ["participant", "source"])
-    counts = readings.group_by("participant", "source").len("readings").drop_nulls()
-    return counts.cast(schema).sort("participant", "source")
+    keys = ["participant", "source"]
+    # Only one stored bucket's readings are held at a time.
+    counts = (stored.intraday(signal, keys).group_by(keys).len("readings") for stored in bucket.split())
+    return pl.concat(each.drop_nulls().cast(schema) for each in counts).sort(keys)

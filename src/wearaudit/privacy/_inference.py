@@ -9,7 +9,7 @@ import polars as pl
 from scipy.linalg import cho_factor, cho_solve
 
 from wearaudit._arrays import Flags, Floats, Indices, Matrix
-from wearaudit.cohort import GroupedCohort
+from wearaudit.cohort import Bucket, GroupedCohort
 from wearaudit.config import Config
 from wearaudit.execution import IN_TURN, Runner
 from wearaudit.features import Task, find_task
@@ -47,9 +47,12 @@ def inference_rows(
     for (attribute, group), found, smaller in infer(means, secrets, everyone):
         told = f"The signals tell who is in '{called(attribute, group)}', even if the release does not say."
         rows.append(row(found, n_participants=smaller, outside=told, attribute=attribute, group=group))
-    for task in _secret_tasks(cohort, config):
-        secret = _answers(task, recordings, cohort, config)
-        blocks, usual, participant = means, means[:0], everyone
+    tasks = _secret_tasks(cohort, config)
+    buckets = cohort.subset(recordings.participants).joined_buckets if tasks else []
+    for task in tasks:
+        secret = _answers(task, recordings, buckets, config)
+        blocks, participant = means, everyone
+        usual: list[Matrix] = []
         if not task.per_participant:
             asked = np.flatnonzero(~np.isnan(secret))
             asked = np.sort(np.random.default_rng(config.seed).permutation(asked)[:_MOST_DAYS])
@@ -90,14 +93,12 @@ def _secret_tasks(cohort: GroupedCohort, config: Config) -> list[Task]:
     return [task for task in tasks if task and task.table != "daily"]
 
 
-def _answers(task: Task, recordings: Recordings, cohort: GroupedCohort, config: Config) -> Floats:
+def _answers(task: Task, recordings: Recordings, buckets: Sequence[Bucket], config: Config) -> Floats:
     """Return 1, 0 or NaN for each person, or for each day. A number is split at its median."""
     rows = recordings.participants.to_frame("participant")
     if not task.per_participant:
         rows = rows[recordings.participant].with_columns(day=recordings.day)
-    outcomes = pl.concat(
-        task.outcomes(bucket, config.wear) for bucket in cohort.subset(recordings.participants).joined_buckets
-    )
+    outcomes = pl.concat(task.outcomes(bucket, config.wear) for bucket in buckets)
     answers = rows.join(outcomes, on=rows.columns, how="left", maintain_order="left")["outcome"]
     if task.numeric and answers.count():
         answers = answers > answers.median()

@@ -70,7 +70,9 @@ def _copies(original: Cohort, release: Cohort, length: int, runner: Runner) -> t
     """
     signals = [name for name in original.daily_signals if name in release.daily_signals]
     real, released = (
-        pl.concat(runner.map(partial(_runs, signals, length), cohort.buckets, title="Seeking copied days"))
+        pl.concat(
+            runner.map(partial(_runs, signals, length), cohort.joined_buckets, title="Seeking copied days")
+        )
         for cohort in (original, release)
     )
     holders = real.select(pl.len().over("values")).to_series()
