@@ -30,8 +30,10 @@ def day_grid(bucket: Bucket, signal: str, *, seconds: int, participants: pl.Seri
         readings = stored.readings(signal)
         readings = readings if participants is None else readings.among(participants)
         grids.append(grid_of(readings, bucket.signal(signal), seconds))
+    if len(grids) == 1:
+        return grids[0]
     days, values = zip(*grids, strict=True)
-    return DayGrid(pl.concat(days, rechunk=True), np.concatenate(values)) if grids[1:] else grids[0]
+    return DayGrid(pl.concat(days, rechunk=True), np.concatenate(values))
 
 
 def grid_of(readings: Readings, signal: Signal, seconds: int) -> DayGrid:

@@ -138,6 +138,7 @@ def _unsafe_in(family: Sequence[tuple[Support, int]], min_group: int) -> list[Su
     ]
     safe: list[int] = []
 
+    # When a block's first half is safe, its second half asks the whole block's question again.
     @cache
     def isolates(tried: tuple[int, ...]) -> bool:
         chosen, weighted = [sets[at] for at in tried], [weights[at] for at in tried]

@@ -54,7 +54,7 @@ class Lstm(nn.Module):
         centre, spread = map(torch.from_numpy, mean_and_spread(steps))
         self.register_buffer("centre", centre)
         self.register_buffer("spread", torch.where(spread > 1e-6, spread, 1.0))
-        self.register_buffer("with_gaps", torch.from_numpy(np.einsum("ij->j", steps)).isnan().nonzero()[:, 0])
+        self.register_buffer("with_gaps", torch.from_numpy(np.flatnonzero(np.isnan(steps).any(axis=0))))
         self.layers = nn.LSTM(len(centre) + len(self.with_gaps), width, _LAYERS, batch_first=True)
         self.dropout = Dropout(dropout)
         self.head = nn.Linear(width, 1)

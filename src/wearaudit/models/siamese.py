@@ -95,12 +95,10 @@ class _Channels:
             channels = np.hstack([np.where(known, scores, 0), known], dtype=np.float32)[:, None]
         else:
             channels = np.zeros((*scores.shape, 4), np.float32)
-            channels[..., 0], channels[..., 1], channels[..., 3] = (
-                np.where(known, scores, 0),
-                known,
-                levels == 0,
-            )
+            channels[:, :, 0] = np.where(known, scores, 0)
+            channels[:, :, 1] = known
             channels[:, 1:, 2] = np.sqrt(np.fmax(np.abs(np.diff(scores)), 0))
+            channels[:, :, 3] = levels == 0
         return torch.from_numpy(channels).to(device())
 
 
@@ -152,7 +150,8 @@ def fit_tower(
     """
     with torch_threads():
         channels = _Channels.fit(values, layout)
-        network = initialise(CompactTower(*channels(values[:1]).shape[:0:-1]), seed=seed)
+        _, n_bins, n_channels = channels(values[:1]).shape
+        network = initialise(CompactTower(n_channels, n_bins), seed=seed)
     n_days = _FINE_DAYS_A_PARTICIPANT if values.shape[1] > _FINE_BINS else _DAYS_A_PARTICIPANT
     n_updates = min(max(math.isqrt(len(values)), _FEWEST_BATCHES), epochs * _BATCHES_AN_EPOCH)
     train(

@@ -55,10 +55,8 @@ class KnownWindows:
         A score is minus the squared distance, and 0 for an exact copy.
         Only the gaps between days are used, so a shift of a person's dates changes nothing.
         """
-        targets, keys = (
-            self._targets(_vectors(release, self.scales)),
-            release.participant * _KEY_STEP + release.day,
-        )
+        targets = self._targets(_vectors(release, self.scales))
+        keys = release.participant * _KEY_STEP + release.day
         offsets = self.days[self.windows] - self.days[self.windows[:, :1]]
         onward = lru_cache(_OFFSETS_KEPT)(lambda offset: _rows_of(keys, keys + offset))
         for rows in self._ranges(len(targets)):
